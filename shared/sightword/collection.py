@@ -1,0 +1,201 @@
+"""The Python API: one interface for a collection in a folder and a collection on a server."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, Literal, Self
+
+from sightword import errors, limits
+from sightword.inputs import Example, Image, Stored, to_example, to_filters, to_upload
+from sightword.schema import (
+    Cluster,
+    Comparison,
+    Copy,
+    Edit,
+    Hit,
+    Job,
+    Known,
+    Lookup,
+    Mode,
+    Outcome,
+    Page,
+    Query,
+    Record,
+    Region,
+    Report,
+    Status,
+    Task,
+    Upload,
+    checked,
+)
+
+Watcher = Callable[[Job], None]
+Rendition = Literal["preview", "view", "original"]
+
+
+class Collection(ABC):
+    """Pictures that can be searched by image. Get one from `sightword.open`.
+
+    A collection that does not exist yet reads as empty.
+    """
+
+    name: str
+
+    def add(
+        self,
+        image: Image,
+        id: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        *,
+        replace: bool = False,
+    ) -> Outcome:
+        """Add one picture and return once it is searchable.
+
+        Without an `id`, a file gets its name and anything else its content hash. Raises
+        `BadImage` if it cannot be read, and `Conflict` if the id belongs to a different picture.
+        """
+        return self._only(self.submit_images([to_upload(image, id, metadata, replace)]))
+
+    def remove(self, id: str) -> Outcome:
+        """Remove one picture for good. Raises `NotFound`."""
+        return self._only(self.submit_removals([id]))
+
+    def update(self, id: str, metadata: Mapping[str, Any], *, merge: bool = False) -> Outcome:
+        """Replace a picture's metadata or, with `merge`, only the given keys."""
+        return self._only(self.submit_edits([checked(Edit, id=id, metadata=metadata, merge=merge)]))
+
+    def search(
+        self,
+        image: Image | Sequence[Image] | None = None,
+        *,
+        id: str | Sequence[str] | None = None,
+        mode: Mode = "match",
+        limit: int = 10,
+        region: Region | None = None,
+        filter: Mapping[str, Any] | Sequence[str] | str | None = None,
+    ) -> list[Hit]:
+        """Rank the stored pictures against an image, or against the stored picture `id`.
+
+        Several examples are combined in `similar` mode. `filter` is a mapping from a metadata key
+        to a value or a list of values, or expressions such as `"price<20"` and `"id^=2024/"`.
+        """
+        query = checked(Query, mode=mode, limit=limit, region=region, filter=to_filters(filter))
+        images = [] if image is None else image if isinstance(image, list | tuple) else [image]
+        ids = [] if id is None else [id] if isinstance(id, str) else id
+        return self.find([*map(to_example, images), *map(Stored, ids)], query)
+
+    def compare(self, a: Image | Stored, b: Image | Stored) -> Comparison:
+        """Say whether two pictures match, and where. `Stored(id)` names one in the collection."""
+        return self.relate(to_example(a), to_example(b))
+
+    def train(self, watch: Watcher | None = None, **settings: Any) -> Status:
+        """Retrain with these `Settings` changed, and return once the new index serves."""
+        self._run(checked(Task, kind="train", settings=settings), watch)
+        return self.status()
+
+    def duplicates(self, watch: Watcher | None = None) -> list[list[Copy]]:
+        """Groups of copies, each with its best copy first. Nothing is deleted."""
+        return self._run(Task(kind="duplicates"), watch).duplicates or []
+
+    def clusters(self, groups: int | None = None, watch: Watcher | None = None) -> list[Cluster]:
+        """The pictures sorted into visual groups, whose number is estimated unless given."""
+        return self._run(checked(Task, kind="clusters", groups=groups), watch).clusters or []
+
+    def compact(self, watch: Watcher | None = None) -> Report:
+        """Erase what removed and replaced pictures left behind, now."""
+        return self._run(Task(kind="compact"), watch)
+
+    def check(self, watch: Watcher | None = None) -> Report:
+        """Verify every checksum, and rebuild damaged derived files from the originals."""
+        return self._run(Task(kind="check"), watch)
+
+    def records(self, filter: Sequence[str] = ()) -> Iterator[Record]:
+        """Every picture's record, oldest first."""
+        after = None
+        while True:
+            page = self.page(limit=limits.HITS // 10, after=after, filter=filter)
+            yield from page.images
+            if (after := page.next) is None:
+                return
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _only(self, job: Job) -> Outcome:
+        (outcome,) = self.wait(job).results
+        if outcome.status == "failed":
+            raise errors.from_code(outcome.code, outcome.error or outcome.id)
+        return outcome
+
+    def _run(self, task: Task, watch: Watcher | None) -> Report:
+        job = self.wait(self.submit_task(task), watch)
+        if job.state == "failed":
+            raise errors.InvalidRequest(job.error)
+        return job.report or Report()
+
+    # The rest maps one to one onto the HTTP API. A `submit_` method returns as soon as the write
+    # is durable; writes take effect in the order in which they were acknowledged.
+
+    @abstractmethod
+    def submit_images(self, uploads: Sequence[Upload]) -> Job: ...
+
+    @abstractmethod
+    def submit_removals(self, ids: Sequence[str], *, dismiss: bool = True) -> Job:
+        """With `dismiss`, `lookup` reports each picture's source file as dismissed from now on."""
+
+    @abstractmethod
+    def submit_edits(self, edits: Sequence[Edit]) -> Job: ...
+
+    @abstractmethod
+    def submit_task(self, task: Task) -> Job: ...
+
+    @abstractmethod
+    def job(self, id: str) -> Job: ...
+
+    @abstractmethod
+    def wait(self, job: Job, watch: Watcher | None = None, timeout: float | None = None) -> Job:
+        """Follow a job until it ends or `timeout` seconds pass, and return its last state."""
+
+    @abstractmethod
+    def settle(self, watch: Watcher | None = None) -> None:
+        """Wait for the writes so far, and for any retraining that they set off."""
+
+    @abstractmethod
+    def find(self, examples: Sequence[Example], query: Query) -> list[Hit]: ...
+
+    @abstractmethod
+    def relate(self, a: Example, b: Example) -> Comparison: ...
+
+    @abstractmethod
+    def get(self, id: str) -> Record: ...
+
+    @abstractmethod
+    def lookup(self, files: Sequence[Lookup]) -> list[Known]:
+        """Records that a pending write may change are left out, so skipping on them is safe."""
+
+    @abstractmethod
+    def page(
+        self, limit: int = 100, after: str | None = None, offset: int = 0, filter: Sequence[str] = ()
+    ) -> Page: ...
+
+    @abstractmethod
+    def read(self, id: str, rendition: Rendition = "original") -> bytes:
+        """The original file, or an upright JPEG with no EXIF: a small preview or a large view."""
+
+    @abstractmethod
+    def status(self) -> Status: ...
+
+    @abstractmethod
+    def collections(self) -> list[str]:
+        """The names of all collections in the same folder or on the same server."""
+
+    @abstractmethod
+    def drop(self) -> None:
+        """Delete the collection and everything in it."""
+
+    @abstractmethod
+    def close(self) -> None: ...

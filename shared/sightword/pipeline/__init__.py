@@ -1,0 +1,1 @@
+"""Ingest, train and index: plain functions over a Store, each safe to run twice or to kill."""

@@ -1,0 +1,1 @@
+"""Where everything is kept: the Store protocol, the file format, the write log and the manifest."""
