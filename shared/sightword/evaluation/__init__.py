@@ -1,0 +1,1 @@
+"""Scores a method on labelled sets of pictures."""

@@ -1,0 +1,1 @@
+"""Moves pictures and metadata between files and any `Collection`, embedded or remote."""
