@@ -1,0 +1,166 @@
+"""Hierarchical leader-follower clustering.
+
+Dahl and Aanæs, "Effective image database search via dimensionality reduction", 2008. Each point,
+seen once, follows the nearest centre within the bandwidth or leads a new cluster. Each level
+splits the clusters of the level above with a smaller bandwidth. At the end, centres closer than
+the bandwidth merge, and small clusters join their nearest neighbour.
+
+It needs few dimensions: in many, a running mean is closer to every point than the points are to
+each other, and one cluster swallows the rest.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sightword.compiled import kernel
+from sightword.vocabulary.kmeans import nearest
+
+LEVELS = 3  # each splits a cluster some twenty ways at 10,000 words
+SMALLEST = 3  # points in a cluster; fewer describe an accident, not a pattern
+TRIALS = 12  # of the search for a bandwidth, which usually ends after four or five
+SURPLUS = 1.1  # the search accepts this many times the words, and merges the smallest away
+
+
+class Clusters(NamedTuple):
+    centres: np.ndarray  # float32 (k, d), the largest cluster first
+    sizes: np.ndarray
+    bandwidth: float
+
+
+def leader_follower(
+    points: np.ndarray, bandwidth: float, *, levels: int = LEVELS, smallest: int = SMALLEST
+) -> Clusters:
+    """Cluster (n, d) points, taken in order, into as many clusters as the bandwidth gives."""
+    found = _descend(np.ascontiguousarray(points, np.float32), bandwidth, levels, smallest)
+    return _keep_largest(found, max(1, np.count_nonzero(found.sizes >= smallest)))
+
+
+def leader_follower_of_size(points: np.ndarray, words: int, *, levels: int = LEVELS) -> Clusters:
+    """Find the bandwidth that gives `words` clusters; fewer only if points are too few."""
+    points = np.ascontiguousarray(points, np.float32)
+    smallest = int(np.clip(len(points) // (8 * words), 1, SMALLEST))
+    aim = words * (1 + SURPLUS) / 2
+    bandwidth = _spread(points) * words ** (-1 / min(points.shape[1], 16))
+    narrow, wide = 0.0, np.inf
+    slope, before = -8.0, None  # of log clusters against log bandwidth
+    best, best_rank = None, (False, -np.inf)
+    for _ in range(TRIALS):
+        found = _descend(points, bandwidth, levels, smallest)
+        count = np.count_nonzero(found.sizes >= smallest)
+        rank = (True, -abs(count - words)) if len(found.sizes) >= words else (False, count)
+        if best is None or rank > best_rank:
+            best, best_rank = found, rank
+        if words <= count <= words * SURPLUS:
+            return _keep_largest(found, words)
+        # Past some point, a narrower bandwidth only shatters clusters into small ones.
+        shattered = found.sizes[count:].sum() > len(points) / 2
+        if count > words or shattered:
+            narrow = bandwidth
+        else:
+            wide = bandwidth
+        here = np.log([bandwidth, max(count, 1)]) if bandwidth else None
+        if here is None:
+            break  # every point is the same
+        if before is not None and (here - before).prod() < 0:
+            slope = min(-1.0, (here - before)[1] / (here - before)[0])
+        before = here
+        bandwidth *= np.exp((np.log(aim) - here[1]) / slope)
+        if not narrow < bandwidth < wide:
+            bandwidth = (narrow + wide) / 2 if wide < np.inf else narrow * 1.25
+    assert best is not None
+    return _keep_largest(best, words)
+
+
+def _spread(points: np.ndarray) -> float:
+    """The root mean square distance from the mean."""
+    return float(np.sqrt(points[:: 1 + len(points) // 10_000].var(axis=0).sum()))
+
+
+def _descend(points: np.ndarray, bandwidth: float, levels: int, smallest: int) -> Clusters:
+    """Split level by level, then merge close clusters. Small ones are left for the caller."""
+    order, starts = np.arange(len(points)), np.array([0, len(points)])
+    for level in np.linspace(max(_spread(points), bandwidth), bandwidth, levels + 1)[1:]:
+        centres, sizes = _split(points, order, starts, level)
+        starts = np.concatenate([[0], np.cumsum(sizes)])
+    centres, sizes = _largest_first(centres, sizes)
+    large = np.count_nonzero(sizes >= smallest)
+    merged, merged_sizes, _ = follow(centres[:large], sizes[:large], bandwidth)
+    centres = np.concatenate([merged, centres[large:]])
+    sizes = np.concatenate([merged_sizes, sizes[large:]])
+    return Clusters(*_largest_first(centres, sizes), float(bandwidth))
+
+
+def _largest_first(centres: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    order = np.argsort(-sizes, kind="stable")
+    return centres[order], sizes[order]
+
+
+def _keep_largest(found: Clusters, count: int) -> Clusters:
+    """Merge each of the other clusters into the nearest of the `count` largest."""
+    centres, sizes, bandwidth = found
+    if len(sizes) <= count:
+        return found
+    homes = np.concatenate([np.arange(count), nearest(centres[count:], centres[:count])])
+    sums = np.zeros((count, centres.shape[1]))
+    np.add.at(sums, homes, centres * sizes[:, None])
+    totals = np.bincount(homes, sizes).astype(np.int64)
+    return Clusters(*_largest_first((sums / totals[:, None]).astype(np.float32), totals), bandwidth)
+
+
+@kernel
+def _split(
+    points: np.ndarray, order: np.ndarray, starts: np.ndarray, bandwidth: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Cluster each run of `order` by itself, and rearrange it so that the new clusters are runs."""
+    centres = np.empty_like(points)
+    sizes = np.empty(len(points), np.int64)
+    count = 0
+    for parent in range(len(starts) - 1):
+        members = order[starts[parent] : starts[parent + 1]].copy()
+        means, counts, labels = follow(points[members], np.ones(len(members), np.int64), bandwidth)
+        places = starts[parent] + np.cumsum(counts) - counts
+        for i in range(len(members)):
+            order[places[labels[i]]] = members[i]
+            places[labels[i]] += 1
+        for child in range(len(counts)):
+            sizes[count] = counts[child]
+            for axis in range(points.shape[1]):
+                centres[count, axis] = means[child, axis]
+            count += 1
+    return centres[:count], sizes[:count]
+
+
+@kernel
+def follow(
+    points: np.ndarray, weights: np.ndarray, bandwidth: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """One flat pass over weighted points: the centres, their weights, and each point's label."""
+    total, dimensions = points.shape
+    centres = np.empty((dimensions, total), np.float32)  # by axis, so that distances vectorise
+    sizes = np.zeros(total, np.int64)
+    labels = np.empty(total, np.int64)
+    distances = np.empty(total, np.float32)
+    count = 0
+    for i in range(total):
+        for k in range(count):
+            distances[k] = 0
+        for axis in range(dimensions):
+            value = points[i, axis]
+            for k in range(count):
+                gap = centres[axis, k] - value
+                distances[k] += gap * gap
+        leader, least = count, np.float32(bandwidth * bandwidth)
+        for k in range(count):
+            if distances[k] <= least:
+                leader, least = k, distances[k]
+        if leader == count:
+            count += 1
+            for axis in range(dimensions):
+                centres[axis, leader] = 0
+        labels[i] = leader
+        sizes[leader] += weights[i]
+        share = np.float32(weights[i] / sizes[leader])
+        for axis in range(dimensions):
+            centres[axis, leader] += share * (points[i, axis] - centres[axis, leader])
+    return np.ascontiguousarray(centres[:, :count].T), sizes[:count], labels
