@@ -20,6 +20,7 @@ LEVELS = 3  # each splits a cluster some twenty ways at 10,000 words
 SMALLEST = 3  # points in a cluster; fewer describe an accident, not a pattern
 TRIALS = 12  # of the search for a bandwidth, which usually ends after four or five
 SURPLUS = 1.1  # the search accepts this many times the words, and merges the smallest away
+MOST_COMPARED = 2**15  # largest clusters checked for closeness, a step that is quadratic
 
 
 class Clusters(NamedTuple):
@@ -31,45 +32,53 @@ class Clusters(NamedTuple):
 def leader_follower(
     points: np.ndarray, bandwidth: float, *, levels: int = LEVELS, smallest: int = SMALLEST
 ) -> Clusters:
-    """Cluster (n, d) points, taken in order, into as many clusters as the bandwidth gives."""
+    """Cluster (n, d) points, taken in order, into as many clusters as the bandwidth gives.
+
+    Clusters of fewer than `smallest` points merge away, unless they hold most of the points.
+    """
     found = _descend(np.ascontiguousarray(points, np.float32), bandwidth, levels, smallest)
-    return _keep_largest(found, max(1, np.count_nonzero(found.sizes >= smallest)))
+    if _shattered(found, smallest):
+        return found
+    return _keep_largest(found, np.count_nonzero(found.sizes >= smallest))
 
 
 def leader_follower_of_size(points: np.ndarray, words: int, *, levels: int = LEVELS) -> Clusters:
-    """Find the bandwidth that gives `words` clusters; fewer only if points are too few."""
+    """Find the bandwidth that gives `words` clusters; fewer only if the points repeat."""
     points = np.ascontiguousarray(points, np.float32)
     smallest = int(np.clip(len(points) // (8 * words), 1, SMALLEST))
     aim = words * (1 + SURPLUS) / 2
-    bandwidth = _spread(points) * words ** (-1 / min(points.shape[1], 16))
+    # The count grows as a power of 1 / bandwidth. Guess the power, then learn it from the trials.
+    power = min(points.shape[1], 8.0)
+    bandwidth = max(_spread(points), 1e-6) * aim ** (-1 / power)
     narrow, wide = 0.0, np.inf
-    slope, before = -8.0, None  # of log clusters against log bandwidth
-    best, best_rank = None, (False, -np.inf)
+    before = None
+    best, best_miss = None, np.inf
     for _ in range(TRIALS):
         found = _descend(points, bandwidth, levels, smallest)
         count = np.count_nonzero(found.sizes >= smallest)
-        rank = (True, -abs(count - words)) if len(found.sizes) >= words else (False, count)
-        if best is None or rank > best_rank:
-            best, best_rank = found, rank
         if words <= count <= words * SURPLUS:
             return _keep_largest(found, words)
-        # Past some point, a narrower bandwidth only shatters clusters into small ones.
-        shattered = found.sizes[count:].sum() > len(points) / 2
-        if count > words or shattered:
+        if len(found.sizes) >= words and abs(count - words) < best_miss:
+            best, best_miss = found, abs(count - words)
+        if count > words or _shattered(found, smallest):
             narrow = bandwidth
         else:
             wide = bandwidth
-        here = np.log([bandwidth, max(count, 1)]) if bandwidth else None
-        if here is None:
-            break  # every point is the same
-        if before is not None and (here - before).prod() < 0:
-            slope = min(-1.0, (here - before)[1] / (here - before)[0])
+        here = np.log([bandwidth, max(count, 1)])
+        if before is not None and (change := here - before).prod() < 0:
+            power = max(1.0, -change[1] / change[0])
         before = here
-        bandwidth *= np.exp((np.log(aim) - here[1]) / slope)
+        bandwidth *= (max(count, 1) / aim) ** (1 / power)
         if not narrow < bandwidth < wide:
-            bandwidth = (narrow + wide) / 2 if wide < np.inf else narrow * 1.25
-    assert best is not None
+            bandwidth = (narrow + min(wide, 1.5 * narrow)) / 2 if narrow else wide / 2
+    if best is None:  # nearly every distinct point must be a word
+        best = _descend(points, 0.0, levels, smallest)
     return _keep_largest(best, words)
+
+
+def _shattered(found: Clusters, smallest: int) -> bool:
+    """Whether most points lie in small clusters, so that a narrower bandwidth finds no more."""
+    return bool(found.sizes[found.sizes < smallest].sum() > found.sizes.sum() / 2)
 
 
 def _spread(points: np.ndarray) -> float:
@@ -84,7 +93,7 @@ def _descend(points: np.ndarray, bandwidth: float, levels: int, smallest: int) -
         centres, sizes = _split(points, order, starts, level)
         starts = np.concatenate([[0], np.cumsum(sizes)])
     centres, sizes = _largest_first(centres, sizes)
-    large = np.count_nonzero(sizes >= smallest)
+    large = min(np.count_nonzero(sizes >= smallest), MOST_COMPARED)
     merged, merged_sizes, _ = follow(centres[:large], sizes[:large], bandwidth)
     centres = np.concatenate([merged, centres[large:]])
     sizes = np.concatenate([merged_sizes, sizes[large:]])

@@ -8,7 +8,14 @@ the clusters that bring at least `min_points` points which no kept cluster holds
 import numpy as np
 
 from sightword.compiled import kernel
-from sightword.vocabulary.dbscan import NOISE, Neighbours, Ordering, label, neighbours_of, ordering_of
+from sightword.vocabulary.dbscan import (
+    NOISE,
+    Neighbours,
+    Ordering,
+    label,
+    neighbours_of,
+    ordering_of,
+)
 
 # The authors' settings.
 LEVELS = 5
