@@ -1,4 +1,4 @@
-"""Looks: appearances reduced to a few bytes, whose dot product says how alike pictures are."""
+"""Looks: appearances reduced to a few bytes, whose dot product says how alike two pictures are."""
 
 from collections.abc import Mapping
 
@@ -6,16 +6,43 @@ import numpy as np
 
 from sightword.vocabulary.pca import Pca
 
-DIMENSIONS = 96
+DIMENSIONS = 128
+LENGTH = 127  # of every look, so that it fits int8
+# The other dimensions are a random sketch of what the principal components miss. It keeps apart
+# pictures unlike any that were trained on, such as the first silhouettes among photographs.
+COMPONENTS = 96
+SKETCH_WEIGHT = 0.5  # beside the weakest component; more adds noise
+# Components are divided by this power of their variance. Halfway to full whitening, common
+# traits no longer drown rare ones, and noise is not yet amplified.
+WHITENING = 0.25
+VARIANCE_FLOOR = 0.01  # of the greatest variance
 
 
 def train(appearances: np.ndarray) -> dict[str, np.ndarray]:
-    pca = Pca.fit(appearances, DIMENSIONS)
-    return {"mean": pca.mean, "components": pca.components}
+    """The centre and projection that suit a collection, from at least one row of appearances."""
+    # With the origin among the points, a lone picture is not the centre, which has no direction.
+    points = np.pad(appearances, ((0, 1), (0, 0)))
+    used = points.any(axis=0)  # most collections have no silhouettes, or nothing else
+    pca = Pca.fit(points[:, used], COMPONENTS)
+    found = np.count_nonzero(pca.variances)
+    centre = np.zeros(len(used), np.float32)
+    axes = np.zeros((len(used), found), np.float32)
+    centre[used], axes[used] = pca.mean, pca.components[:, :found]
+    weights = (pca.variances[:found] / pca.variances[0] + VARIANCE_FLOOR) ** -WHITENING
+
+    sketch = np.random.default_rng(0).standard_normal((len(used), DIMENSIONS - found))
+    sketch -= axes @ (axes.T @ sketch)
+    sketch *= SKETCH_WEIGHT * weights[-1] / np.sqrt(DIMENSIONS - found)
+    return {"centre": centre, "axes": np.hstack([axes * weights, sketch], dtype=np.float32)}
 
 
 def project(arrays: Mapping[str, np.ndarray], appearances: np.ndarray) -> np.ndarray:
     """Rows of int8, of shape (n, DIMENSIONS)."""
-    looks = (appearances - arrays["mean"]) @ arrays["components"]
-    looks *= 127 / np.maximum(np.linalg.norm(looks, axis=1, keepdims=True), 1e-9)
-    return np.rint(looks).astype(np.int8)
+    return np.rint(LENGTH * unit((appearances - arrays["centre"]) @ arrays["axes"])).astype(np.int8)
+
+
+def unit(looks: np.ndarray) -> np.ndarray:
+    """The rows as float32 of length 1, whose dot products are cosines."""
+    rows = looks.astype(np.float32)
+    rows /= np.maximum(np.sqrt(np.einsum("ij,ij->i", rows, rows)), 1e-9)[:, None]
+    return rows

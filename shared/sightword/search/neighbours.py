@@ -1,0 +1,93 @@
+"""The graph that joins each look to those nearest it, and diffusion over that graph."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from sightword.compiled import kernel
+
+NEIGHBOURS = 10
+FALLOFF = 0.1  # an edge weakens by a factor of e for each such drop in cosine
+ONE_SIDED = 0.1  # of an edge's weight, when only one end counts the other as a neighbour
+# Each node also has edges that lead nowhere, as strong as those to unrelated looks. Without them,
+# a picture like no other would seem closely tied to whichever is least unlike it.
+LEAK = NEIGHBOURS * np.exp(-1 / FALLOFF)
+PERSISTENCE = 0.98  # the chance that a walk takes another step: it runs for about 50
+ITERATIONS = 25  # of conjugate gradients; more no longer change a ranking
+
+
+class Graph(NamedTuple):
+    """Weighted edges, each listed in both directions."""
+
+    starts: np.ndarray
+    ends: np.ndarray
+    weights: np.ndarray
+    degrees: np.ndarray  # the summed weights at each node
+
+    @classmethod
+    def of(cls, points: np.ndarray) -> Self:
+        """From float32 rows of unit length."""
+        cosines = points @ points.T
+        np.fill_diagonal(cosines, -np.inf)
+        nearest = greatest(cosines, max(1, min(NEIGHBOURS, len(points) - 1)))
+        starts, ends = np.arange(len(points)).repeat(nearest.shape[1]), nearest.ravel()
+        mutual = (nearest[ends] == starts[:, None]).any(axis=1)
+        weights = np.exp((cosines[starts, ends] - 1) / FALLOFF) * np.where(mutual, 1, ONE_SIDED)
+        starts, ends, weights = np.r_[starts, ends], np.r_[ends, starts], np.r_[weights, weights]
+        return cls(starts, ends, weights, np.bincount(starts, weights) + LEAK)
+
+    def normalised_weights(self) -> np.ndarray:
+        return self.weights / np.sqrt(self.degrees[self.starts] * self.degrees[self.ends])
+
+    def modularity(self, labels: np.ndarray) -> float:
+        """How much more of the weight lies inside groups than chance would put there (Newman)."""
+        shares = self.normalised_weights()  # so that sparse regions count as much as dense ones
+        shares /= shares.sum()
+        inside = shares[labels[self.starts] == labels[self.ends]].sum()
+        return float(inside - (np.bincount(labels[self.starts], shares) ** 2).sum())
+
+    def diffuse(self, source: int) -> np.ndarray:
+        """How closely each node is tied to `source`, from 0 to 1 (Zhou et al., 2003).
+
+        It is the chance that a random walk from the node reaches the source before it stops.
+        """
+        weights = PERSISTENCE * self.normalised_weights()
+        solution, residual = np.zeros((2, len(self.degrees)))
+        residual[source] = error = 1.0
+        direction = residual.copy()
+        for _ in range(ITERATIONS):
+            image = direction - np.bincount(self.starts, weights * direction[self.ends])
+            step = error / (direction @ image)
+            solution += step * direction
+            residual -= step * image
+            previous, error = error, residual @ residual
+            if error < 1e-16:
+                break
+            direction = residual + error / previous * direction
+        solution /= np.sqrt(self.degrees)
+        return (solution / solution[source]).clip(0, 1)
+
+
+@kernel
+def greatest(values: np.ndarray, k: int) -> np.ndarray:
+    """The columns of each row's `k` greatest values, the greatest first."""
+    columns = np.zeros((len(values), k), np.int64)
+    kept = np.empty(k, values.dtype)
+    for row in range(len(values)):
+        kept[:] = floor = -np.inf
+        for column, value in enumerate(values[row]):
+            if value > floor:
+                at = k - 1
+                while at and value > kept[at - 1]:
+                    kept[at], columns[row, at] = kept[at - 1], columns[row, at - 1]
+                    at -= 1
+                kept[at], columns[row, at] = value, column
+                floor = kept[-1]
+    return columns
+
+
+def distinct(looks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The different rows, in an order that owes nothing to the input's, and where each row went."""
+    keys = np.ascontiguousarray(looks).view(f"V{looks.shape[1]}").ravel()
+    _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
+    return looks[firsts], places
