@@ -1,0 +1,77 @@
+"""The Flask application."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from flask import Flask, Response
+from flask_cors import CORS
+from werkzeug.routing import BaseConverter
+
+from sightword import limits
+from sightword_api import access, links, metrics, problems
+from sightword_api.messages import JSON_BYTES
+from sightword_api.routes import collections, images, jobs, page, probes, search
+from sightword_api.service import Service
+from sightword_api.settings import ServerSettings
+
+if TYPE_CHECKING:
+    from sightword.local import Library
+
+# What every answer gets unless its route says otherwise: it cannot run, be framed or be kept.
+HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; frame-ancestors 'none'; sandbox",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+FIELDS_PER_IMAGE = 5
+# Room for the largest metadata with every character escaped.
+FIELD_BYTES = 8 * limits.METADATA_BYTES
+
+
+class AnyText(BaseConverter):
+    """Unlike Werkzeug's `path`, takes leading slashes and line breaks."""
+
+    regex = r"[\s\S]+"
+    part_isolating = False
+
+
+def create_app(
+    library: Library, settings: ServerSettings, stopping: Callable[[], bool] = lambda: False
+) -> Flask:
+    """The API and the page over `library`. Once `stopping()` is true, waits end early."""
+    app = Flask(__name__, static_folder=None)
+    app.config.update(
+        LINK_KEY=links.signing_key(settings),
+        MAX_CONTENT_LENGTH=limits.BATCH_BYTES + JSON_BYTES,
+        MAX_FORM_MEMORY_SIZE=FIELD_BYTES,
+        MAX_FORM_PARTS=FIELDS_PER_IMAGE * limits.BATCH_IMAGES,
+    )
+    app.extensions["sightword"] = Service(library, settings, stopping)
+    app.url_map.merge_slashes = False
+    app.url_map.converters["path"] = AnyText
+
+    metrics.register(app)
+    problems.register(app)
+    app.before_request(access.guard)
+    app.after_request(_with_headers)
+    if settings.cors_origins:
+        CORS(
+            app,
+            origins=[re.compile(rf"{re.escape(origin)}\Z") for origin in settings.cors_origins],
+            expose_headers=["Retry-After", "Location", *search.SIZE_HEADERS],
+            always_send=False,
+            max_age=3600,
+        )
+    for module in (search, images, jobs, collections, probes, page):
+        app.register_blueprint(module.routes)
+    return app
+
+
+def _with_headers(response: Response) -> Response:
+    for header, value in HEADERS.items():
+        response.headers.setdefault(header, value)
+    return response

@@ -1,0 +1,69 @@
+"""Signed, expiring addresses of pictures, which an `<img>` can load without a key."""
+
+import hashlib
+import hmac
+import json
+import secrets
+import time
+from collections.abc import Iterable
+from typing import get_args
+from urllib.parse import quote, urlencode
+
+from flask import current_app, request
+
+from sightword.collection import Rendition
+from sightword.errors import Forbidden
+from sightword.schema import Links, Record
+from sightword_api.settings import ServerSettings
+
+# Links are the same throughout a period, so that browsers cache them, and outlive it by one more.
+PERIOD = 6 * 3600
+VERSION_LENGTH = 16  # hexadecimal digits of the content's hash
+
+# For a server with no key. Made before gunicorn forks, so its workers agree.
+_THIS_RUN = secrets.token_bytes(32)
+
+
+def signing_key(settings: ServerSettings) -> bytes:
+    """The same on every replica, and new when either key changes, which revokes all links."""
+    keys = [key.get_secret_value() for key in (settings.api_key, settings.read_key) if key]
+    if not keys:
+        return _THIS_RUN
+    # A slow hash: anyone who holds a link can test guesses at the API key against it.
+    return hashlib.scrypt("\n".join(keys).encode(), salt=b"sightword links", n=2**14, r=8, p=1)
+
+
+def to(name: str, record: Record) -> Links:
+    expires = str((int(time.time()) // PERIOD + 2) * PERIOD)
+    fields = {"id": record.id, "version": record.sha256[:VERSION_LENGTH], "expires": expires}
+    folder = f"{request.script_root}/v1/collections/{quote(name)}/files"
+    query = urlencode(fields)
+    addresses = {
+        rendition: f"{folder}/{rendition}?{query}&signature="
+        + _signature(name, rendition, *fields.values())
+        for rendition in get_args(Rendition)
+    }
+    return Links(**addresses)
+
+
+def attached(name: str, records: Iterable[Record]) -> list[Record]:
+    return [record.model_copy(update={"links": to(name, record)}) for record in records]
+
+
+def request_is_signed() -> bool:
+    """Whether this request follows a link. Raises `Forbidden` if that is forged or too old."""
+    if request.endpoint != "images.read_file" or "signature" not in request.args:
+        return False
+    path = request.view_args or {}
+    id, version, expires = (request.args.get(key, "") for key in ("id", "version", "expires"))
+    expected = _signature(path["name"], path["rendition"], id, version, expires)
+    if not hmac.compare_digest(request.args["signature"].encode(), expected.encode()):
+        raise Forbidden("this link was not signed by this server, or its keys have changed")
+    if int(expires) < time.time():
+        raise Forbidden("this link has expired; fetch the picture's record for a new one")
+    return True
+
+
+def _signature(*fields: str) -> str:
+    message = json.dumps(fields).encode()
+    return hmac.digest(current_app.config["LINK_KEY"], message, "sha256")[:16].hex()

@@ -1,0 +1,136 @@
+"""The requests and answers that exist only over HTTP. The rest are in `sightword.schema`."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, InstanceOf, WithJsonSchema
+from werkzeug.datastructures import FileStorage
+
+from sightword import limits
+from sightword.schema import Edit, Id, Known, Lookup, Query, Region, Request, Schema
+
+# A wait ends at some point even if every worker is down.
+LONGEST_WAIT = 600
+# A full batch of edits, with 6 kB of metadata each.
+JSON_BYTES = 64 * 2**20
+
+
+def _four_numbers(text: Any) -> list[str]:
+    numbers = [number.strip() for number in str(text).strip("[] ").split(",")]
+    if len(numbers) != 4:
+        raise ValueError("must be four numbers: X,Y,W,H")
+    return numbers
+
+
+File = Annotated[InstanceOf[FileStorage], WithJsonSchema({"type": "string", "format": "binary"})]
+RegionText = Annotated[
+    Region | None,
+    BeforeValidator(_four_numbers),
+    WithJsonSchema({"type": "string", "description": "X,Y,W,H in upright, full-size pixels"}),
+]
+
+
+class Linking(Request):
+    links: bool = Field(False, description="Add signed addresses of each picture's files.")
+
+
+class Waiting(Linking):
+    wait: bool = Field(False, description="Answer once the job has ended and searches show it.")
+    timeout: float = Field(
+        LONGEST_WAIT, ge=0, le=LONGEST_WAIT, description="Seconds after which to answer anyway."
+    )
+
+
+class Naming(Request):
+    id: Id
+
+
+class Paging(Request):
+    limit: int = Field(100, ge=1, le=limits.HITS)
+    after: str | None = Field(None, description="The `next` of the page before.")
+    offset: int = Field(0, ge=0, lt=2**31)
+    filter: list[str] = Field([], max_length=limits.FILTERS)
+    links: bool = True
+
+
+class FileRequest(Naming):
+    version: str = ""
+    expires: int = Field(0, ge=0, lt=2**40)
+    signature: str = ""
+
+
+class UploadForm(Request):
+    """Every field but `image` comes once for each image, in order, or once for all, or not at all.
+
+    An empty text stands for none.
+    """
+
+    image: list[File] = Field(min_length=1)
+    id: list[str] = Field([], description="Without one, a picture gets its content hash.")
+    metadata: list[str] = Field([], description="A JSON object.")
+    replace: list[bool] = Field([], description="Replace a different picture that has this id.")
+    source: list[str] = Field([], description="A `Source` as JSON. It is recorded, never read.")
+
+
+class SearchForm(Query):
+    image: list[File] = Field([], max_length=limits.EXAMPLES)
+    id: list[Id] = Field([], max_length=limits.EXAMPLES, description="A stored picture.")
+    region: RegionText = None
+
+
+class CompareForm(Request):
+    """Each of the two pictures is a file or the id of a stored picture."""
+
+    a: File | None = None
+    a_id: Id | None = None
+    b: File | None = None
+    b_id: Id | None = None
+
+
+class RenderForm(Request):
+    image: File | None = None
+    id: Id | None = None
+    region: RegionText = None
+
+
+class Removals(Request):
+    ids: list[Id] = Field(max_length=limits.BATCH_IDS)
+    dismiss: bool = Field(True, description="Keep a later add of their folder from undoing this.")
+
+
+class Edits(Request):
+    edits: list[Edit] = Field(max_length=limits.BATCH_IDS)
+
+
+class Lookups(Request):
+    files: list[Lookup] = Field(max_length=limits.BATCH_IDS)
+
+
+class Grouping(Request):
+    groups: int | None = Field(None, ge=1, le=limits.HITS, description="Estimated unless given.")
+
+
+class Findings(Schema):
+    files: list[Known]
+
+
+class Names(Schema):
+    collections: list[str]
+
+
+class Rights(Schema):
+    access: Literal["none", "read", "write"]
+    needs_key: bool
+
+
+class Examples(Schema):
+    examples: list[str]
+
+
+class Health(Schema):
+    status: Literal["ok"] = "ok"
+
+
+class Problem(Schema):
+    error: str = Field(description="The culprit and the cause, in words.")
+    code: str = Field(description="The kind of error, for programs.")
+    query: str | None = Field(None, exclude_if=lambda value: value is None)

@@ -1,0 +1,105 @@
+"""Reads requests into their schemas, and derives the OpenAPI document from the same schemas."""
+
+from collections.abc import Callable
+from importlib.metadata import version
+from typing import Any, get_origin
+
+import flask
+import spectree
+from pydantic import BaseModel, ValidationError
+from spectree.plugins.base import Context
+from spectree.plugins.flask_plugin import FlaskPlugin
+from werkzeug.datastructures import CombinedMultiDict, MultiDict
+
+from sightword.errors import InvalidRequest, TooLarge
+from sightword.schema import explain
+from sightword_api.access import Access, View, needs
+from sightword_api.messages import JSON_BYTES, Problem
+
+
+class StrictPlugin(FlaskPlugin):
+    """SpecTree's own reading takes broken JSON for `{}`, and a list of one field for a text."""
+
+    def request_validation(
+        self, request: Any, query: Any, json: Any, form: Any, headers: Any, cookies: Any
+    ) -> None:
+        try:
+            request.context = Context(
+                query and _from_fields(query, request.args),
+                json and _from_json(json),
+                form and _from_form(form),
+                None,
+                None,
+            )
+        except ValidationError as error:
+            too_many = error.errors()[0]["type"] == "too_long"
+            raise (TooLarge if too_many else InvalidRequest)(explain(error)) from None
+
+    def validate_response(self, resp: Any, *_: Any, **__: Any) -> tuple[flask.Response, None]:
+        answer, *status = resp if isinstance(resp, tuple) else (resp,)
+        if isinstance(answer, BaseModel):
+            answer = flask.Response(answer.model_dump_json(), mimetype="application/json")
+        return flask.make_response(answer, *status), None
+
+
+def _from_json(model: type[BaseModel]) -> BaseModel:
+    flask.request.max_content_length = JSON_BYTES
+    return model.model_validate_json(flask.request.get_data() or b"{}")
+
+
+def _from_form(model: type[BaseModel]) -> BaseModel:
+    request = flask.request
+    if request.content_length and request.mimetype not in FlaskPlugin.FORM_MIMETYPE:
+        raise InvalidRequest(f"send multipart/form-data, not {request.mimetype or 'a bare body'}")
+    return _from_fields(model, CombinedMultiDict([request.form, request.files]))
+
+
+def _from_fields(model: type[BaseModel], fields: MultiDict[str, Any]) -> BaseModel:
+    values = {}
+    for key, given in fields.lists():
+        field = model.model_fields.get(key)
+        repeatable = field is None or get_origin(field.annotation) is list
+        if len(given) > 1 and not repeatable:
+            raise InvalidRequest(f"{key}: is given {len(given)} times; give it once")
+        values[key] = given if repeatable else given[0]
+    return model.model_validate(values)
+
+
+api = spectree.SpecTree(
+    backend=StrictPlugin,
+    mode="strict",
+    title="Sightword",
+    version=version("sightword"),
+    description="Search your pictures by image. A collection is created by its first write.",
+    security_schemes=[{"name": "key", "data": {"type": "http", "scheme": "bearer"}}],
+    security={"key": []},
+    validation_error_status=400,
+    validation_error_model=Problem,
+    naming_strategy=lambda model: model.__name__,
+    nested_naming_strategy=lambda _, child: child,
+)
+
+ERRORS = (401, 403, 404, 413, 422, 429, 503)
+
+
+def operation(
+    tag: str, answer: type[BaseModel] | None, access: Access = Access.WRITE, *, later: bool = False
+) -> Callable[[View], View]:
+    """Describe a view. `answer` is None unless it is JSON; with `later` it may come as 202."""
+    successes = ["HTTP_200", "HTTP_202"] if later else ["HTTP_200"]
+    models: dict[str, Any] = {f"HTTP_{status}": Problem for status in ERRORS}
+    if answer:
+        responses = spectree.Response(**dict.fromkeys(successes, answer), **models)
+    else:
+        responses = spectree.Response(*successes, **models)
+
+    def describe(view: View) -> View:
+        validated = api.validate(
+            resp=responses,
+            tags=[tag],
+            operation_id=view.__name__,
+            security={} if access is Access.NONE else None,
+        )
+        return needs(access)(validated(view))
+
+    return describe

@@ -1,0 +1,154 @@
+"""Adding, listing, reading, editing and removing pictures."""
+
+import io
+import re
+import time
+from pathlib import PurePosixPath
+
+from flask import Blueprint, Response, send_file
+
+from sightword.collection import Rendition
+from sightword.errors import NotFound, from_code
+from sightword.schema import Job, Page, Record
+from sightword_api import forms, links, waiting
+from sightword_api.access import Access
+from sightword_api.admission import adds_backlog, slow
+from sightword_api.messages import (
+    Edits,
+    FileRequest,
+    Findings,
+    Linking,
+    Lookups,
+    Naming,
+    Paging,
+    Removals,
+    UploadForm,
+    Waiting,
+)
+from sightword_api.openapi import operation
+from sightword_api.routes import COLLECTION
+from sightword_api.service import collection, service
+
+routes = Blueprint("images", __name__, url_prefix=COLLECTION)
+
+
+@routes.post("/images")
+@slow
+@adds_backlog
+@operation("Pictures", Job, later=True)
+def add_images(name: str, query: Waiting, form: UploadForm) -> Response:
+    """Add pictures. The answer means that they are stored; each succeeds or fails alone."""
+    pictures = collection(name)
+    stored = service().writers.submit(lambda: pictures.submit_images(forms.to_uploads(form)))
+    return waiting.accepted(name, stored.result(), query)
+
+
+@routes.get("/images")
+@operation("Pictures", Page, Access.READ)
+def list_images(name: str, query: Paging) -> Page:
+    """List the pictures, oldest first."""
+    page = collection(name).page(query.limit, query.after, query.offset, query.filter)
+    if query.links:
+        return page.model_copy(update={"images": links.attached(name, page.images)})
+    return page
+
+
+@routes.get("/images/<path:id>")
+@operation("Pictures", Record, Access.READ)
+def get_image(name: str, id: str) -> Record:
+    """Get one picture's record, with links to its files."""
+    return _linked_record(name, id)
+
+
+@routes.get("/image")
+@operation("Pictures", Record, Access.READ)
+def get_image_by_query(name: str, query: Naming) -> Record:
+    """Get one picture's record, for any id: clients and proxies rewrite `..` in a path."""
+    return _linked_record(name, query.id)
+
+
+def _linked_record(name: str, id: str) -> Record:
+    (record,) = links.attached(name, [collection(name).get(id)])
+    return record
+
+
+@routes.delete("/images/<path:id>")
+@slow
+@operation("Pictures", Job, later=True)
+def remove_image(name: str, id: str, query: Waiting) -> Response:
+    """Remove one picture, and wait until searches no longer show it unless `wait=false`."""
+    if "wait" not in query.model_fields_set:
+        query.wait = True
+    job = waiting.followed(name, collection(name).submit_removals([id]), query)
+    for outcome in job.results:
+        if outcome.status == "failed":
+            raise from_code(outcome.code, outcome.error or id)
+    return waiting.accepted(name, job, query.model_copy(update={"timeout": 0}))
+
+
+@routes.post("/removals")
+@slow
+@operation("Pictures", Job, later=True)
+def remove_images(name: str, query: Waiting, json: Removals) -> Response:
+    """Remove several pictures."""
+    job = collection(name).submit_removals(json.ids, dismiss=json.dismiss)
+    return waiting.accepted(name, job, query)
+
+
+@routes.post("/edits")
+@slow
+@operation("Pictures", Job, later=True)
+def edit_metadata(name: str, query: Waiting, json: Edits) -> Response:
+    """Replace or merge the metadata of several pictures."""
+    return waiting.accepted(name, collection(name).submit_edits(json.edits), query)
+
+
+@routes.post("/lookups")
+@operation("Pictures", Findings, Access.READ)
+def look_up(name: str, query: Linking, json: Lookups) -> Findings:
+    """Get many records, by id or source file. Those that a pending write may change are null."""
+    findings = Findings(files=collection(name).lookup(json.files))
+    if query.links:
+        findings = findings.model_copy(deep=True)
+        for known in findings.files:
+            for record in filter(None, (known.by_id, known.by_source)):
+                record.links = links.to(name, record)
+    return findings
+
+
+@routes.get("/files/<any(preview, view, original):rendition>")
+@operation("Pictures", None, Access.READ)
+def read_file(name: str, rendition: Rendition, query: FileRequest) -> Response:
+    """Download the original, or an upright JPEG with no EXIF: a small preview or a large view.
+
+    Needs a key, or the `version`, `expires` and `signature` of a link.
+    """
+    record = collection(name).get(query.id)
+    if not record.sha256.startswith(query.version):
+        raise NotFound(f"{query.id!r} has been replaced since this link was made")
+    content = collection(name).read(query.id, rendition)
+    if rendition == "original":
+        # An original is a stranger's bytes, and may be a valid page as well as a valid picture.
+        response = send_file(
+            io.BytesIO(content),
+            mimetype=f"image/{record.format.lower()}",
+            as_attachment=True,
+            download_name=_file_name(record),
+        )
+    else:
+        response = Response(content, mimetype="image/jpeg")
+    if query.signature:
+        lifetime = max(0, query.expires - int(time.time()))
+        response.headers["Cache-Control"] = f"private, max-age={lifetime}, immutable"
+    return response
+
+
+def _file_name(record: Record) -> str:
+    """The id's last part, with an extension that opens in a picture viewer and nothing else."""
+    from PIL import Image
+
+    name = re.sub(r"[\x00-\x1f\x7f\\]", "_", PurePosixPath(record.id).name)[-200:] or "image"
+    extension = PurePosixPath(name).suffix.lower()
+    if Image.registered_extensions().get(extension) == record.format.upper():
+        return name
+    return f"{name}.{record.format.lower()}"

@@ -1,0 +1,82 @@
+"""Searching and comparing."""
+
+from contextlib import suppress
+
+from flask import Blueprint, Response, g
+
+from sightword.errors import InvalidRequest, NotFound
+from sightword.features.decode import decode, to_jpeg
+from sightword.inputs import Encoded, Stored
+from sightword.schema import Comparison, Hit, Query, SearchResult
+from sightword_api import forms, links
+from sightword_api.access import Access
+from sightword_api.messages import CompareForm, Linking, RenderForm, SearchForm
+from sightword_api.openapi import operation
+from sightword_api.routes import COLLECTION
+from sightword_api.service import collection, service
+
+routes = Blueprint("search", __name__, url_prefix=COLLECTION)
+
+SIZE_HEADERS = ("Sightword-Width", "Sightword-Height")
+RENDER_SIDE = 1280  # fills half of a large screen
+
+
+@routes.post("/search")
+@operation("Search", SearchResult, Access.READ)
+def search(name: str, query: Linking, form: SearchForm) -> SearchResult:
+    """Rank the stored pictures against an image, or against a stored picture.
+
+    Several examples are combined in `similar` mode. A `filter` is `KEY=VALUE` (repeat a key for
+    one of several), `KEY<N`, `KEY<=N`, `KEY>N`, `KEY>=N` or `id^=PREFIX`.
+    """
+    if not form.image and not form.id:
+        raise InvalidRequest("give a file as `image`, or the `id` of a stored picture")
+    g.query = ", ".join([*map(forms.name_of, form.image), *form.id])  # errors carry it too
+    pictures = collection(name)
+    options = Query(mode=form.mode, limit=form.limit, region=form.region, filter=form.filter)
+
+    def find() -> list[Hit]:
+        return pictures.find([*map(forms.to_encoded, form.image), *map(Stored, form.id)], options)
+
+    hits = service().searchers.submit(find).result()
+    if query.links:
+        for hit in hits:
+            with suppress(NotFound):  # removed since the search
+                hit.links = links.to(name, pictures.get(hit.id))
+    return SearchResult(query=g.query, hits=hits)
+
+
+@routes.post("/compare")
+@operation("Search", Comparison, Access.READ)
+def compare(name: str, form: CompareForm) -> Comparison:
+    """Say whether two pictures match, and where."""
+    pictures = collection(name)
+
+    def relate() -> Comparison:
+        a = forms.to_example(form.a, form.a_id, "a file `a` or an id `a_id`")
+        b = forms.to_example(form.b, form.b_id, "a file `b` or an id `b_id`")
+        return pictures.relate(a, b)
+
+    return service().searchers.submit(relate).result()
+
+
+@routes.post("/render")
+@operation("Search", None, Access.READ)
+def render(name: str, form: RenderForm) -> Response:
+    """Show a picture, or a region of it, as the search sees it: an upright JPEG.
+
+    Nothing is stored. The headers `Sightword-Width` and `Sightword-Height` give the whole
+    picture's upright, full size, in which regions and outlines are measured.
+    """
+    pictures = collection(name)
+
+    def draw() -> Response:
+        example = forms.to_example(form.image, form.id, "a file `image` or an `id`")
+        if isinstance(example, Stored):
+            example = Encoded(pictures.read(example.id), example.id)
+        picture = decode(example.data, RENDER_SIDE, example.name, form.region)
+        size = zip(SIZE_HEADERS, map(str, (picture.width, picture.height)), strict=True)
+        jpeg = to_jpeg(picture.pixels, RENDER_SIDE)
+        return Response(jpeg, mimetype="image/jpeg", headers=list(size))
+
+    return service().searchers.submit(draw).result()

@@ -1,0 +1,101 @@
+"""Runs the application under gunicorn."""
+
+from __future__ import annotations
+
+import logging
+import os
+import shutil
+import socket
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import gunicorn.http.message
+from gunicorn.app.base import BaseApplication
+
+from sightword.errors import Unavailable
+from sightword.schema import checked
+from sightword_api import links  # noqa: F401  (draws the secret that the workers must share)
+from sightword_api.service import THREADS
+from sightword_api.settings import ServerSettings
+
+if TYPE_CHECKING:
+    from flask import Flask
+    from sightword.local import Library
+
+# The longest id takes 12 kB in an address, and gunicorn caps its own setting at 8 kB.
+REQUEST_LINE_BYTES = gunicorn.http.message.MAX_REQUEST_LINE = 2**16
+# Longer than the minute for which load balancers keep an idle connection.
+KEEPALIVE_SECONDS = 75
+# Shorter than the 30 s that Kubernetes gives a pod.
+SHUTDOWN_SECONDS = 20
+
+
+class Server(BaseApplication):
+    """Binds at once, so that a busy port is a clear error. `run` ends by leaving the process."""
+
+    def __init__(self, open_library: Callable[[], Library], settings: ServerSettings) -> None:
+        self.open_library = open_library
+        self.settings = settings
+        self.listener = _listen(settings.host, settings.port)
+        host = f"[{settings.host}]" if ":" in settings.host else settings.host
+        self.address = f"http://{host}:{self.listener.getsockname()[1]}"
+        self.metrics = os.environ["PROMETHEUS_MULTIPROC_DIR"] = tempfile.mkdtemp("-sightword")
+        self.worker: Any = None
+        self.service: Any = None
+        super().__init__()
+
+    def load_config(self) -> None:
+        options = {
+            "bind": f"fd://{self.listener.detach()}",
+            "workers": self.settings.api_workers,
+            "worker_class": "gthread",
+            "threads": THREADS,
+            "keepalive": KEEPALIVE_SECONDS,
+            "graceful_timeout": SHUTDOWN_SECONDS,
+            "timeout": 120,  # of silence from a whole worker, not for a request
+            "limit_request_line": REQUEST_LINE_BYTES,
+            "control_socket_disable": True,
+            "loglevel": "warning",
+            "post_fork": lambda _, worker: setattr(self, "worker", worker),
+            "worker_exit": lambda _, worker: self.service and self.service.close(),
+            "on_exit": lambda _: shutil.rmtree(self.metrics, ignore_errors=True),
+        }
+        for option, value in options.items():
+            self.cfg.set(option, value)
+
+    def load(self) -> Flask:
+        # In the worker: native thread pools do not survive a fork, and prometheus_client reads
+        # its folder's name on import.
+        from sightword_api.app import create_app
+
+        app = create_app(self.open_library(), self.settings, lambda: not self.worker.alive)
+        self.service = app.extensions["sightword"]
+        return app
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family)
+    except OSError as error:
+        raise Unavailable(
+            f"cannot listen on port {port} of {host}: {error.strerror}; "
+            "choose another with --port or SIGHTWORD_PORT"
+        ) from None
+
+
+def serve(data: Path, host: str | None = None, port: int | None = None) -> None:
+    """Serve the collections in a data folder until interrupted, with no Redis or MinIO."""
+
+    def open_library() -> Library:
+        from sightword import embedded
+
+        return embedded.open_library(data)
+
+    given = {key: value for key, value in [("host", host), ("port", port)] if value is not None}
+    server = Server(open_library, checked(ServerSettings, **given))
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
+    print(f"Sightword is at {server.address} (Ctrl-C stops it)", flush=True)
+    server.run()
