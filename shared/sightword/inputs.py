@@ -11,13 +11,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+import PIL.Image
+
 from sightword import limits
 from sightword.errors import BadImage, InvalidRequest, TooLarge
+from sightword.features.formats import ORIENTATION, check_size, orientation
 from sightword.schema import Source, Upload, checked
 
 if TYPE_CHECKING:
     import numpy as np
-    import PIL.Image
 
 Image: TypeAlias = "str | os.PathLike[str] | bytes | PIL.Image.Image | np.ndarray"
 
@@ -55,7 +57,7 @@ def to_upload(
 ) -> Upload:
     source = None
     if isinstance(image, str | os.PathLike):
-        path = Path(image).expanduser()
+        path = Path(os.path.expanduser(image))  # noqa: PTH111 (`~draft.jpg` is only a name)
         # Taken before reading, so that a file edited in between is seen as changed next time.
         source = to_source(path) if os.path.isfile(path) else None  # noqa: PTH113 (never raises)
         id = path_text(path.name) if id is None else id
@@ -108,28 +110,22 @@ def read_file(path: str | os.PathLike[str]) -> bytes:
     """An image file's content. One past the limit is refused without being read."""
     name = path_text(path)
     try:
-        with Path(path).expanduser().open("rb") as file:
+        with Path(os.path.expanduser(path)).open("rb") as file:  # noqa: PTH111
             size = os.fstat(file.fileno()).st_size
             check_size(size, name)
             # A pipe or a device does not know its size, and may never end.
             data = file.read() if size else file.read(limits.IMAGE_BYTES + 1)
+    except TooLarge:
+        raise
     except (OSError, ValueError) as error:
-        if isinstance(error, TooLarge):
-            raise
         raise BadImage(f"{name} cannot be read: {getattr(error, 'strerror', error)}") from None
     check_size(len(data), name)
     return data
 
 
-def check_size(size: int, name: str) -> None:
-    if size > limits.IMAGE_BYTES:
-        raise TooLarge(f"{name} takes {size:,} bytes; the limit is {limits.IMAGE_BYTES:,}")
-
-
 def _encode(image: PIL.Image.Image | np.ndarray) -> bytes:
     """Pixels as a lossless file, with what is needed to show them as they were."""
     import numpy as np
-    import PIL.Image
 
     if not isinstance(image, PIL.Image.Image | np.ndarray):
         kind = type(image).__name__
@@ -138,10 +134,11 @@ def _encode(image: PIL.Image.Image | np.ndarray) -> bytes:
         image = PIL.Image.fromarray(_eight_bit(image))
     file = io.BytesIO()
     try:
+        image.load()  # which turns a TIFF upright
+        exif = PIL.Image.Exif()
+        exif[ORIENTATION] = orientation(image)
         if image.mode in ("HSV", "YCbCr", "RGBX", "RGBa", "PA"):
             image = image.convert("RGBA" if image.has_transparency_data else "RGB")
-        exif = PIL.Image.Exif()
-        exif[0x0112] = image.getexif().get(0x0112, 1)  # orientation
         if image.mode in ("CMYK", "LAB", "I", "F"):
             image.copy().save(file, "TIFF", compression="tiff_adobe_deflate", exif=exif)
         else:
@@ -153,7 +150,7 @@ def _encode(image: PIL.Image.Image | np.ndarray) -> bytes:
 
 def _eight_bit(array: np.ndarray) -> np.ndarray:
     """Grey, RGB or RGBA values, whether they run to 1, 255 or 65,535."""
-    import numpy as np
+    from sightword.features import tones
 
     channels = array.shape[2] if array.ndim == 3 else 1
     if array.ndim not in (2, 3) or channels > 4 or not array.size or array.dtype.kind not in "biuf":
@@ -163,10 +160,7 @@ def _eight_bit(array: np.ndarray) -> np.ndarray:
         )
     if channels == 1:
         array = array.reshape(array.shape[:2])
-    if array.dtype == np.uint8:
+    if array.dtype == "uint8":
         return array
-    low, high = float(array.min()), float(array.max())
-    if not (low > -0.5 and high <= 65535):  # NaN fails too; resampling overshoots 0 and 1 a little
-        raise BadImage(f"the array's values run from {low:g} to {high:g}; scale them to 0..255")
-    white = 1 if high < 1.5 else 255 if high < 256 else 65535
-    return np.clip(array * np.float32(255 / white), 0, 255).round().astype(np.uint8)
+    scale = tones.levels(*tones.finite_range(array), exact=array.dtype.kind != "f")
+    return tones.eight_bit(array, scale)

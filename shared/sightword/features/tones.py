@@ -1,0 +1,94 @@
+"""Pixels of any depth, colour space and transparency, as the opaque sRGB that a viewer shows."""
+
+import io
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+from PIL import Image
+
+DEEP_MODES = ("I", "F", "I;16", "I;16B", "I;16L", "I;16N")  # grey with more than 8 bits
+# Sensors put 10 or 12 bits in 16-bit files, which would be black if 65,535 were always white.
+WHITES = (1, 255, 1023, 4095, 65535)
+OVERSHOOT = 0.25  # resampling leaves floating-point pixels a little outside their range
+NARROW = 1 / 16  # measurements that use less of their range, as thermal cameras' do, are stretched
+# A drawing goes on black when its edges are this much stronger there: flat grey above 204.
+FAINT_ON_WHITE = 4
+SAME_COLOUR = 3  # a profile that moves no level further than this is sRGB under another name
+
+Levels = tuple[float, float]  # the values of black and white
+
+
+def levels(low: float, high: float, *, exact: bool) -> Levels:
+    """The scale that values between `low` and `high` were meant on; `exact` for integers."""
+    slack = 0 if exact else OVERSHOOT
+    white = next((w for w in WHITES if high <= (1 + slack) * w), None)
+    if white is None or low < -slack * white or (white > 255 and 0 < high - low < NARROW * white):
+        return low, high
+    return 0, white
+
+
+def finite_range(values: np.ndarray) -> tuple[float, float]:
+    known = values[np.isfinite(values)] if values.dtype.kind == "f" else values
+    return (float(known.min()), float(known.max())) if known.size else (0, 0)
+
+
+def eight_bit(values: np.ndarray, scale: Levels) -> np.ndarray:
+    black, white = scale
+    shares = np.nan_to_num((values.astype(np.float64) - black) / ((white - black) or 1))
+    return (shares.clip(0, 1) * 255).round().astype(np.uint8)
+
+
+def mixable(image: Image.Image, scale: Levels) -> Image.Image:
+    """In a mode whose pixels can be averaged: 8 bits, no palette, colour multiplied by alpha."""
+    if image.mode in DEEP_MODES:
+        values, key = np.asarray(image), image.info.get("transparency")
+        image = Image.fromarray(eight_bit(values, scale))
+        if key is not None:
+            image.putalpha(Image.fromarray(values != key))
+    if image.has_transparency_data:
+        return image if image.mode == "RGBa" else image.convert("RGBA").convert("RGBa")
+    if image.mode in ("RGB", "L", "CMYK", "LAB"):
+        return image
+    return image.convert("L" if image.mode == "1" else "RGB")
+
+
+def backdrop(image: Image.Image) -> int:
+    """White, as on a page, unless this "RGBa" picture is so light that it would vanish there."""
+    pixels = np.asarray(image, np.float32)
+    on_black = pixels[..., :3] @ np.array([0.299, 0.587, 0.114], np.float32)
+    on_white = on_black + (255 - pixels[..., 3])
+    return 0 if _edges(on_black) > FAINT_ON_WHITE * _edges(on_white) else 255
+
+
+def srgb(image: Image.Image, profile: bytes | None, behind: int) -> Image.Image:
+    """A `mixable` image in sRGB, with the grey level `behind` wherever it is transparent."""
+    if image.mode == "RGBa":
+        straight = image.convert("RGBA")
+        page = Image.new("RGB", image.size, (behind,) * 3)
+        page.paste(srgb(straight.convert("RGB"), profile, behind), mask=straight)
+        return page
+    if isinstance(profile, bytes) and (transform := _transform(profile, image.mode)):
+        return transform(image)
+    return image if image.mode == "RGB" else image.convert("RGB")
+
+
+def _edges(grey: np.ndarray) -> float:
+    return sum(float(np.abs(np.diff(grey, axis=axis)).sum()) for axis in (0, 1))
+
+
+@lru_cache(maxsize=16)
+def _transform(profile: bytes, mode: str) -> Callable[[Image.Image], Image.Image] | None:
+    """From an ICC profile to sRGB, unless it changes nothing, is damaged or is for another mode."""
+    from PIL import ImageCms
+
+    try:
+        transform = ImageCms.buildTransform(
+            io.BytesIO(profile), ImageCms.createProfile("sRGB"), mode, "RGB"
+        )
+    except ImageCms.PyCMSError:
+        return None
+    colours = np.indices((6, 6, 6), np.uint8).reshape(3, 1, -1).transpose(1, 2, 0) * 51
+    probe = Image.fromarray(colours).convert(mode)
+    moved = np.asarray(transform.apply(probe), int) - np.asarray(probe.convert("RGB"))
+    return transform.apply if np.abs(moved).max() > SAME_COLOUR else None
