@@ -29,6 +29,12 @@ def read_truth(file: str | os.PathLike[str]) -> list[Labelled]:
     return [_labelled(row, file) for row in sheet.rows]
 
 
+def held_out(pictures: list[Labelled]) -> list[Labelled]:
+    """Dahl and Aanæs's protocol: each group's last picture is its query, and is not indexed."""
+    last = set({picture.group: n for n, picture in enumerate(pictures)}.values())
+    return [p._replace(indexed=n not in last, query=n in last) for n, p in enumerate(pictures)]
+
+
 def _labelled(row: Row, file: Path) -> Labelled:
     cells = {plain(heading): value for heading, value in row.cells.items()}
     where = f"{file}, line {row.line}"

@@ -1,0 +1,128 @@
+"""Finds the pictures in a local folder."""
+
+import os
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+
+from sightword.errors import BadImage, InvalidRequest, NotFound
+from sightword.features import formats
+from sightword.inputs import path_text, read_file, text_path
+from sightword.transfer import listing
+from sightword.transfer.origin import File, Passed, is_hidden, reason_to_skip
+
+
+class Folder:
+    """A folder, or a single file. `data` is the data folder, which is never entered."""
+
+    def __init__(self, path: str | os.PathLike[str], data: Path | None) -> None:
+        if not os.fspath(path):  # an unset shell variable must not mean the current folder
+            raise InvalidRequest("a path is empty")
+        self._typed = typed = Path(os.path.expanduser(path))  # noqa: PTH111 (`~x` may be a name)
+        self._is_folder = os.path.isdir(typed)  # noqa: PTH112 (never raises)
+        real = Path(os.path.realpath(typed if self._is_folder else typed.parent))
+        self._path = real if self._is_folder else real / typed.name
+        self._name = path_text(self._path.name if typed.name in ("", "..") else typed.name)
+        self._data = data.resolve() if data else None
+        self.root = path_text(self._path)
+
+    def read(self, file: File) -> bytes:
+        return read_file(text_path(file.path))
+
+    def walk(self) -> Iterator[File | Passed]:
+        if not self._is_folder:
+            yield self._entry(self._path, "")
+            return
+        exported = listing.read(self._path)
+        for found in self._descend():
+            if exported is None:
+                yield found
+            elif (inside := self._relative(found.path)) != listing.NAME:
+                entry = exported.pop(inside, None)
+                if entry and isinstance(found, File):
+                    found = found._replace(id=entry.id, metadata=entry.metadata)
+                yield found
+        for inside, entry in (exported or {}).items():
+            error = NotFound(f"{self._shown(inside)} is missing from the export")
+            yield Passed.failed(entry.id, f"{self.root}/{inside}", error)
+
+    def _descend(self) -> Iterator[File | Passed]:
+        visited: set[str] = set()
+        waiting = [(self._path, "")]
+        while waiting:
+            folder, inside = waiting.pop()
+            try:
+                if reason := self._reason_to_stay_out(folder, visited):
+                    yield Passed.skipped(self._id(inside), path_text(folder), reason)
+                    continue
+                with os.scandir(folder) as scan:
+                    entries = sorted(scan, key=lambda entry: entry.name)
+            except OSError as error:
+                yield self._unreadable(folder, inside, error)
+                continue
+            folders = []
+            for entry in entries:
+                path, below = folder / entry.name, f"{inside}/{path_text(entry.name)}".lstrip("/")
+                if is_hidden(entry.name):
+                    yield Passed.skipped(self._id(below), path_text(path), "hidden")
+                elif _is_folder(entry):
+                    folders.append((path, below))
+                else:
+                    yield self._entry(path, below)
+            waiting += reversed(folders)
+
+    def _reason_to_stay_out(self, folder: Path, visited: set[str]) -> str | None:
+        real = folder.resolve()
+        if self._data and real == self._data != self._path:
+            return "Sightword's own data"
+        if real == self._data:
+            raise InvalidRequest(f"{self._shown('')} is the data folder; name a folder of pictures")
+        # A link into this tree leads to pictures that get their ids where they really are, and
+        # one above it leads round in a circle.
+        known = real.is_relative_to(self._path) or self._path.is_relative_to(real)
+        if (real != folder and known) or str(real) in visited:
+            return "link to a folder already walked"
+        visited.add(str(real))
+        return None
+
+    def _entry(self, path: Path, inside: str) -> File | Passed:
+        id, where, named = self._id(inside), path_text(path), not inside
+        try:
+            status = path.stat()
+            if not stat.S_ISREG(status.st_mode):  # reading a pipe could wait for ever
+                if named:
+                    raise OSError(0, "it is neither a file nor a folder")
+                return Passed.skipped(id, where, "not an image")
+            if not named and (reason := reason_to_skip(path.name, lambda: _head(path))):
+                return Passed.skipped(id, where, reason)
+        except OSError as error:
+            if not named and os.path.islink(path) and not os.path.exists(path):  # noqa: PTH110, PTH114
+                return Passed.skipped(id, where, "broken link")
+            return self._unreadable(path, inside, error)
+        return File(id, self._shown(inside), where, status.st_size, str(status.st_mtime_ns), named)
+
+    def _unreadable(self, path: Path, inside: str, error: OSError) -> Passed:
+        kind = NotFound if isinstance(error, FileNotFoundError) else BadImage
+        cause = kind(f"{self._shown(inside)} cannot be read: {error.strerror}")
+        return Passed.failed(self._id(inside), path_text(path), cause)
+
+    def _id(self, inside: str) -> str:
+        return f"{self._name}/{inside}".strip("/")
+
+    def _shown(self, inside: str) -> str:
+        return path_text(self._typed / inside)
+
+    def _relative(self, path: str) -> str:
+        return listing.key(Path(path).relative_to(self.root).as_posix())
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:  # a link to itself, which is reported when it is tried as a file
+        return False
+
+
+def _head(path: Path) -> bytes:
+    with path.open("rb", buffering=0) as file:
+        return file.read(formats.HEAD)

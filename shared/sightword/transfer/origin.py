@@ -1,0 +1,88 @@
+"""What folders and buckets have in common: files that may be pictures, and those to skip."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple, Protocol
+
+from sightword.errors import SightwordError
+from sightword.features import formats
+from sightword.schema import Outcome, Source
+from sightword.transfer.summary import failure
+
+# Thumbnails and bins that file servers and other systems keep among the pictures.
+HOUSEKEEPING = {"@eaDir", "#recycle", "#snapshot", "__MACOSX", "$RECYCLE.BIN", "lost+found"}
+HOUSEKEEPING |= {"System Volume Information", "Thumbs.db", "desktop.ini"}
+# Most of these pass for TIFF files, of which only a thumbnail could be read.
+RAW = {".3fr", ".arw", ".cr2", ".cr3", ".dng", ".erf", ".iiq", ".nef", ".nrw", ".orf", ".pef"}
+RAW |= {".raf", ".rw2", ".sr2", ".srw"}
+VIDEO = {".3gp", ".avi", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".mts", ".webm", ".wmv"}
+
+
+class File(NamedTuple):
+    """A file to add. The fields are plain values, so that a long list of them can wait on disk."""
+
+    id: str
+    name: str  # in messages
+    path: str
+    size: int
+    modified: str
+    named: bool = False  # by the user, rather than found in a folder
+    metadata: dict[str, Any] | None = None  # only in an export, which then gives the id too
+    replace: bool = False
+    new: bool = True  # no picture has its id yet
+
+    @property
+    def source(self) -> Source:
+        return Source(path=self.path, size=self.size, modified=self.modified)
+
+
+class Passed(NamedTuple):
+    """A file or a whole folder that is there, but is not added."""
+
+    path: str
+    outcome: Outcome
+
+    @classmethod
+    def skipped(cls, id: str, path: str, reason: str) -> "Passed":
+        return cls(path, Outcome(id=id, status="skipped", error=reason))
+
+    @classmethod
+    def failed(cls, id: str, path: str, error: SightwordError) -> "Passed":
+        return cls(path, failure(id, error))
+
+
+class Origin(Protocol):
+    """One of the paths that a user named."""
+
+    root: str  # the source path of each file is this, or lies under it
+
+    def walk(self) -> Iterator[File | Passed]: ...
+
+    def read(self, file: File) -> bytes: ...
+
+
+def is_hidden(name: str) -> bool:
+    return name.startswith(".") or name in HOUSEKEEPING
+
+
+def extension(name: str) -> str:
+    return name[name.rfind(".") :].lower() if "." in name else ""
+
+
+def reason_to_skip(name: str, head: Callable[[], bytes]) -> str | None:
+    """A file that is named as a picture is tried, so that a broken one is reported. Any other is
+    judged by its first bytes."""
+    if (suffix := extension(name)) in formats.EXTENSIONS:
+        return None
+    if suffix in RAW:
+        return "camera raw"
+    if formats.recognise(head()):
+        return None
+    return "video" if suffix in VIDEO else "not an image"
+
+
+def lineage(path: str) -> Iterator[str]:
+    """A source path, then each folder above it."""
+    yield path
+    for end in range(len(path) - 1, -1, -1):
+        if path[end] in "/\\":
+            yield path[:end] or path[0]
