@@ -17,7 +17,6 @@ SAMPLE = 4096  # looks; their table of distances takes 64 MB
 SAMPLE_PER_GROUP = 4  # at least, when very many groups are asked for
 SMOOTHING_STEPS = 16  # fewer break chains of views apart; more run neighbouring subjects together
 MOST_ESTIMATED = 128  # groups; more make no overview
-TOLERANCE = 0.005  # of modularity: of nearly equal cuts, that with the fewest groups is taken
 BLOCK = 2**14  # pictures assigned between two reports of progress
 
 
@@ -71,6 +70,5 @@ def _partition(points: np.ndarray, groups: int | None) -> np.ndarray:
     tree[:, 2] = np.arange(len(tree))  # with no equal heights, every number of groups has a cut
     if not groups:
         counts = range(1, min(MOST_ESTIMATED, len(points) // 2) + 1)
-        fits = np.array([graph.modularity(fcluster(tree, count, "maxclust")) for count in counts])
-        groups = counts[np.argmax(fits >= fits.max() - TOLERANCE)]
+        groups = max(counts, key=lambda n: graph.modularity(fcluster(tree, n, "maxclust")))
     return fcluster(tree, groups, "maxclust") - 1

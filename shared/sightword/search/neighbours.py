@@ -11,7 +11,8 @@ FALLOFF = 0.1  # an edge weakens by a factor of e for each such drop in cosine
 ONE_SIDED = 0.1  # of an edge's weight, when only one end counts the other as a neighbour
 # Each node also has edges that lead nowhere, as strong as those to unrelated looks. Without them,
 # a picture like no other would seem closely tied to whichever is least unlike it.
-LEAK = NEIGHBOURS * np.exp(-1 / FALLOFF)
+UNRELATED = 0.25  # a cosine that chance reaches
+LEAK = NEIGHBOURS * np.exp((UNRELATED - 1) / FALLOFF)
 PERSISTENCE = 0.98  # the chance that a walk takes another step: it runs for about 50
 ITERATIONS = 25  # of conjugate gradients; more no longer change a ranking
 
