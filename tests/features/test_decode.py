@@ -120,6 +120,16 @@ def test_damaged_exif_is_ignored(format, exif):
     assert difference(decode(saved(PHOTO, format, exif=exif), 640).pixels, PHOTO) < 5
 
 
+@pytest.mark.parametrize("format", ["AVIF", "HEIF"])
+def test_damaged_exif_beside_a_rotation_box(format):
+    exif = oriented(6)
+    exif[0x010F] = "Maker"
+    data = saved(PHOTO, format, exif=exif.tobytes())
+    assert b"MM\0*" in data
+    pixels = decode(data.replace(b"MM\0*", b"????"), 640).pixels
+    assert difference(pixels, np.rot90(np.asarray(PHOTO), -1)) < 5
+
+
 def test_orientation_survives_damage_around_it():
     wild_pointer = struct.pack("<HHII", 0x010F, 2, 5000, 2**30)
     turn = struct.pack("<HHII", 0x0112, 3, 1, 6)

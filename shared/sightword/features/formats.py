@@ -116,7 +116,7 @@ def _reader(format: str) -> Callable[[io.BytesIO], Image.Image]:
         return _Heif
     name = FORMATS[format].reader
     reader = getattr(import_module(f"PIL.{name}ImagePlugin"), f"{name}ImageFile")
-    changes = {"JPEG": _Jpeg, "TIFF": _Tiff, "PNG": _Png}.get(format)
+    changes = {"JPEG": _Jpeg, "TIFF": _Tiff, "PNG": _Png, "AVIF": _Avif}.get(format)
     return type(name, (changes, reader), {}) if changes else reader
 
 
@@ -150,6 +150,14 @@ class _Png:
             self.info["transparency"] = tuple(value >> 8 for value in key)
         elif key is not None and (top := {"L;2": 3, "L;4": 15}.get(stored)) and key <= top:
             self.info["transparency"] = key * 255 // top
+
+
+class _Avif:
+    def _open(self: Any) -> None:
+        """Hides the EXIF item, which libavif refuses if damaged. The orientation is kept apart."""
+        data = re.sub(rb"(?s)(infe\x02.{7})Exif", rb"\1skip", self.fp.getvalue(), count=1)
+        self.fp = io.BytesIO(data)
+        super()._open()  # type: ignore[misc]
 
 
 class _Heif(Image.Image):
