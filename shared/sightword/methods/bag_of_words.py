@@ -79,9 +79,6 @@ class BagOfWords:
     def encode(self, features: Features) -> Entry:
         return bag_of(self._assign(self._describe(features)))
 
-    def frequencies(self, segments: Sequence[Segment]) -> Frequencies:
-        return Frequencies(segments, self._words, self._norm)
-
     def scorer(self, segments: Sequence[Segment]) -> Scorer:
-        frequencies = self.frequencies(segments)
+        frequencies = Frequencies(segments, self._words, self._norm)
         return lambda query: frequencies.score(self.encode(query))

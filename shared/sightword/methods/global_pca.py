@@ -17,7 +17,7 @@ from sightword.schema import Settings, VocabularyInfo
 from sightword.vocabulary.pca import Pca
 
 SAMPLE_PICTURES = 1000
-DIMENSIONS = 20  # hold nine tenths of the variance of the statistics of photographs
+DIMENSIONS = 20  # hold over nine tenths of the variance of the statistics of photographs
 LEAST_SPREAD = 0.02  # so that a value which barely varies, like hue among greys, is not blown up
 
 

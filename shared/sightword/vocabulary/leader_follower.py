@@ -39,7 +39,7 @@ def leader_follower(
     found = _descend(np.ascontiguousarray(points, np.float32), bandwidth, levels, smallest)
     if _shattered(found, smallest):
         return found
-    return _keep_largest(found, np.count_nonzero(found.sizes >= smallest))
+    return _keep_largest(found, int(np.sum(found.sizes >= smallest)))
 
 
 def leader_follower_of_size(points: np.ndarray, words: int, *, levels: int = LEVELS) -> Clusters:
@@ -55,7 +55,7 @@ def leader_follower_of_size(points: np.ndarray, words: int, *, levels: int = LEV
     best, best_miss = None, np.inf
     for _ in range(TRIALS):
         found = _descend(points, bandwidth, levels, smallest)
-        count = np.count_nonzero(found.sizes >= smallest)
+        count = int(np.sum(found.sizes >= smallest))
         if words <= count <= words * SURPLUS:
             return _keep_largest(found, words)
         if len(found.sizes) >= words and abs(count - words) < best_miss:
