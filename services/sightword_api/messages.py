@@ -21,7 +21,17 @@ def _four_numbers(text: Any) -> list[str]:
     return numbers
 
 
-File = Annotated[InstanceOf[FileStorage], WithJsonSchema({"type": "string", "format": "binary"})]
+def _a_file(value: Any) -> Any:
+    if isinstance(value, str):
+        raise ValueError("must be a file, not a text: the server opens no path or URL")
+    return value
+
+
+File = Annotated[
+    InstanceOf[FileStorage],
+    BeforeValidator(_a_file),
+    WithJsonSchema({"type": "string", "format": "binary"}),
+]
 RegionText = Annotated[
     Region | None,
     BeforeValidator(_four_numbers),

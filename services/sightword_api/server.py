@@ -8,6 +8,7 @@ import shutil
 import socket
 import tempfile
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -22,6 +23,7 @@ from sightword_api.settings import ServerSettings
 
 if TYPE_CHECKING:
     from flask import Flask
+
     from sightword.local import Library
 
 # The longest id takes 12 kB in an address, and gunicorn caps its own setting at 8 kB.
@@ -43,7 +45,7 @@ class Server(BaseApplication):
         self.address = f"http://{host}:{self.listener.getsockname()[1]}"
         self.metrics = os.environ["PROMETHEUS_MULTIPROC_DIR"] = tempfile.mkdtemp("-sightword")
         self.worker: Any = None
-        self.service: Any = None
+        self.closing = ExitStack()
         super().__init__()
 
     def load_config(self) -> None:
@@ -59,7 +61,7 @@ class Server(BaseApplication):
             "control_socket_disable": True,
             "loglevel": "warning",
             "post_fork": lambda _, worker: setattr(self, "worker", worker),
-            "worker_exit": lambda _, worker: self.service and self.service.close(),
+            "worker_exit": lambda _, worker: self.closing.close(),
             "on_exit": lambda _: shutil.rmtree(self.metrics, ignore_errors=True),
         }
         for option, value in options.items():
@@ -70,8 +72,10 @@ class Server(BaseApplication):
         # its folder's name on import.
         from sightword_api.app import create_app
 
-        app = create_app(self.open_library(), self.settings, lambda: not self.worker.alive)
-        self.service = app.extensions["sightword"]
+        library = self.open_library()
+        self.closing.callback(library.close)
+        app = create_app(library, self.settings, lambda: not self.worker.alive)
+        self.closing.callback(app.extensions["sightword"].close)
         return app
 
 

@@ -57,10 +57,10 @@ class Service:
             self._slow.release()
 
     def close(self) -> None:
+        """End its threads. The library is for its opener to close."""
         self._closed.set()
         self.searchers.shutdown(wait=False, cancel_futures=True)
         self.writers.shutdown(wait=False, cancel_futures=True)
-        self.library.close()
 
     def _maintain(self) -> None:
         while not self._closed.is_set():

@@ -17,7 +17,7 @@ class ServerSettings(Environment):
     api_key: SecretStr | None = None
     read_key: SecretStr | None = None
     api_workers: Annotated[int, Field(ge=1)] = 1
-    cors_origins: Annotated[list[str], NoDecode] = []
+    cors_origins: Annotated[list[str], NoDecode] = Field(default=[])
     # About two minutes of work for two cores: enough to keep every worker busy.
     max_backlog: Annotated[int, Field(ge=1)] = 5000
     examples: Path | None = None  # a folder of pictures that the page offers as queries

@@ -3,7 +3,6 @@
 import logging
 import queue
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 
@@ -17,8 +16,12 @@ from sightword_api.service import collection, service
 
 log = logging.getLogger(__name__)
 
-# How often a wait looks up, to see whether the server is stopping or its client has gone.
+# A silent stream would be cut by proxies, and would not notice that its client has gone.
 HEARTBEAT_SECONDS = 1.0
+
+
+class _Abandoned(Exception):
+    """Ends a wait from inside its watcher."""
 
 
 def accepted(name: str, job: Job, options: Waiting) -> Response:
@@ -33,12 +36,13 @@ def accepted(name: str, job: Job, options: Waiting) -> Response:
 
 
 def followed(name: str, job: Job, options: Waiting) -> Job:
-    deadline = time.monotonic() + options.timeout
-    while options.wait and job.state == "pending" and not service().stopping():
-        left = deadline - time.monotonic()
-        if left <= 0:
-            break
-        job = collection(name).wait(job, timeout=min(left, HEARTBEAT_SECONDS))
+    def watch(_: Job) -> None:
+        if service().stopping():
+            raise _Abandoned
+
+    if options.wait:
+        with suppress(_Abandoned):
+            job = collection(name).wait(job, watch, options.timeout)
     if options.links and job.report:
         job = job.model_copy(update={"report": _linked(name, job.report)})
     return job
@@ -51,10 +55,6 @@ def _linked(name: str, report: Report) -> Report:
     for record in records:
         record.links = links.to(name, record)
     return report
-
-
-class _Abandoned(Exception):
-    """Nobody listens any more."""
 
 
 def settling(name: str) -> Response:

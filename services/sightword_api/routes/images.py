@@ -3,9 +3,11 @@
 import io
 import re
 import time
+from functools import partial
 from pathlib import PurePosixPath
 
 from flask import Blueprint, Response, send_file
+from PIL import Image
 
 from sightword.collection import Rendition
 from sightword.errors import NotFound, from_code
@@ -126,7 +128,9 @@ def read_file(name: str, rendition: Rendition, query: FileRequest) -> Response:
     record = collection(name).get(query.id)
     if not record.sha256.startswith(query.version):
         raise NotFound(f"{query.id!r} has been replaced since this link was made")
-    content = collection(name).read(query.id, rendition)
+    read = partial(collection(name).read, query.id, rendition)
+    # A view is decoded on demand, which costs as much memory as a search.
+    content = service().searchers.submit(read).result() if rendition == "view" else read()
     if rendition == "original":
         # An original is a stranger's bytes, and may be a valid page as well as a valid picture.
         response = send_file(
@@ -145,8 +149,6 @@ def read_file(name: str, rendition: Rendition, query: FileRequest) -> Response:
 
 def _file_name(record: Record) -> str:
     """The id's last part, with an extension that opens in a picture viewer and nothing else."""
-    from PIL import Image
-
     name = re.sub(r"[\x00-\x1f\x7f\\]", "_", PurePosixPath(record.id).name)[-200:] or "image"
     extension = PurePosixPath(name).suffix.lower()
     if Image.registered_extensions().get(extension) == record.format.upper():

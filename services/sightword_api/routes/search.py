@@ -2,8 +2,9 @@
 
 from contextlib import suppress
 
-from flask import Blueprint, Response, g
+from flask import Blueprint, Response, g, request
 
+from sightword import limits
 from sightword.errors import InvalidRequest, NotFound
 from sightword.features.decode import decode, to_jpeg
 from sightword.inputs import Encoded, Stored
@@ -18,7 +19,15 @@ from sightword_api.service import collection, service
 routes = Blueprint("search", __name__, url_prefix=COLLECTION)
 
 SIZE_HEADERS = ("Sightword-Width", "Sightword-Height")
+FIELDS_BYTES = 2**20  # ample for all that comes with a query
 RENDER_SIDE = 1280  # fills half of a large screen
+
+
+@routes.before_request
+def _limit_size() -> None:
+    # So that a picture past the limit is refused by its length, before it is sent.
+    pictures = 2 if request.endpoint == "search.compare" else 1
+    request.max_content_length = pictures * limits.IMAGE_BYTES + FIELDS_BYTES
 
 
 @routes.post("/search")

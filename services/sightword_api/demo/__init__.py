@@ -1,0 +1,1 @@
+"""`make run`: the page over sample photos or a folder, with example queries."""

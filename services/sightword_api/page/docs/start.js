@@ -1,0 +1,7 @@
+// `validatorUrl` would send this server's address to another host.
+SwaggerUIBundle({
+  url: "openapi.json",
+  dom_id: "#api",
+  validatorUrl: null,
+  syntaxHighlight: false,
+});

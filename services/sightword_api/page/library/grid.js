@@ -1,0 +1,92 @@
+// A grid of any number of pictures. Only the rows near the screen exist.
+
+import { fill, h } from "../dom.js";
+import { changed } from "../router.js";
+import { searchAddress } from "../search/query.js";
+import { iconLink } from "../widgets.js";
+
+const TILE = 190; // pixels, at most
+const FEWEST_COLUMNS = 3;
+const SPARE_ROWS = 3; // above and below the screen, so that Tab and scrolling find pictures there
+const CHUNK = 120; // records in one request
+const KEPT_CHUNKS = 40;
+const TALLEST = 8e6; // pixels; browsers cut an element off at about twice this
+
+/** `load(start, count)` gives records, with null for any that is gone. Ends when `signal` fires. */
+export function pictureGrid(total, load, signal) {
+  const rows = h("ul.tiles");
+  const element = h("div.grid", {}, rows);
+  const chunks = new Map();
+  const tiles = new Map(); // by index
+  let loading = false;
+
+  function layOut() {
+    const width = element.clientWidth;
+    if (!width) return;
+    const columns = Math.max(FEWEST_COLUMNS, Math.ceil(width / TILE));
+    const side = Math.floor(width / columns);
+    const whole = Math.ceil(total / columns) * side;
+    const height = Math.min(whole, TALLEST);
+    element.style.height = `${height}px`;
+
+    const scrolled = Math.max(0, -element.getBoundingClientRect().top);
+    // Past the tallest height, the rows pass faster than the page scrolls.
+    const passed =
+      whole > height ? (scrolled * (whole - innerHeight)) / (height - innerHeight) : scrolled;
+    const firstRow = Math.max(0, Math.floor(passed / side) - SPARE_ROWS);
+    const endRow = Math.ceil((passed + innerHeight) / side) + SPARE_ROWS;
+    rows.style.grid = `auto-flow ${side}px / repeat(${columns}, 1fr)`;
+    rows.style.transform = `translateY(${firstRow * side + scrolled - passed}px)`;
+    keep(firstRow * columns, Math.min(total, endRow * columns));
+    paint();
+  }
+
+  /** Tiles that stay are not touched, so that the one with the focus keeps it. */
+  function keep(start, end) {
+    for (const [index, tile] of tiles) {
+      if (index >= start && index < end) continue;
+      tile.remove();
+      tiles.delete(index);
+    }
+    for (let index = end - 1; index >= start; index--) {
+      if (tiles.has(index)) continue;
+      tiles.set(index, h("li.tile", { "aria-setsize": total, "aria-posinset": index + 1 }));
+      rows.insertBefore(tiles.get(index), tiles.get(index + 1) ?? null);
+    }
+  }
+
+  function paint() {
+    for (const [index, tile] of tiles) {
+      const number = Math.floor(index / CHUNK);
+      const record = chunks.get(number)?.[index % CHUNK];
+      if (!chunks.has(number)) fetchChunk(number);
+      else if (record && !tile.firstChild) fill(tile, tileContent(record));
+    }
+  }
+
+  /** One request at a time: rows that a quick scroll flies past are never asked for. */
+  async function fetchChunk(number) {
+    if (loading) return;
+    loading = true;
+    try {
+      chunks.set(number, await load(number * CHUNK, Math.min(CHUNK, total - number * CHUNK)));
+    } finally {
+      loading = false;
+    }
+    if (chunks.size > KEPT_CHUNKS) chunks.delete(chunks.keys().next().value);
+    paint();
+  }
+
+  const observer = new ResizeObserver(() => requestAnimationFrame(layOut));
+  observer.observe(element);
+  signal.addEventListener("abort", () => observer.disconnect());
+  for (const event of ["scroll", "resize"])
+    addEventListener(event, layOut, { signal, passive: true });
+  return { element, layOut, records: () => [...chunks.values()].flat().filter(Boolean) };
+}
+
+function tileContent({ id, links }) {
+  const picture = h("img", { src: links.preview, alt: id, draggable: "false", decoding: "async" });
+  const open = h("a.open", { href: changed({ details: id, compare: null }), title: id }, picture);
+  return [open, iconLink("search", `Search for ${id}`, searchAddress(id))];
+}
