@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, Self
 
 from sightword import errors, limits
@@ -29,7 +30,9 @@ from sightword.schema import (
     Upload,
     checked,
 )
+from sightword.transfer.summary import Summary
 
+Location = str | os.PathLike[str]
 Watcher = Callable[[Job], None]
 Rendition = Literal["preview", "view", "original"]
 
@@ -56,6 +59,37 @@ class Collection(ABC):
         `BadImage` if it cannot be read, and `Conflict` if the id belongs to a different picture.
         """
         return self._only(self.submit_images([to_upload(image, id, metadata, replace)]))
+
+    def add_paths(
+        self,
+        paths: Location | Iterable[Location],
+        *,
+        replace: bool = False,
+        in_place: bool = False,
+        sync: bool = False,
+        dry_run: bool = False,
+        metadata: Location | None = None,
+        watch: Callable[[Summary], None] | None = None,
+    ) -> Summary:
+        """Add files and folders as `sightword add` does. `metadata` is a CSV file."""
+        from sightword.transfer.add import add_paths
+
+        return add_paths(
+            self,
+            paths,
+            replace=replace,
+            in_place=in_place,
+            sync=sync,
+            dry_run=dry_run,
+            metadata=metadata,
+            watch=watch,
+        )
+
+    def export(self, folder: Location, watch: Callable[[Summary], None] | None = None) -> Summary:
+        """Write the originals and their metadata to a folder that `add_paths` reads back whole."""
+        from sightword.transfer.export import export
+
+        return export(self, folder, watch)
 
     def remove(self, id: str) -> Outcome:
         """Remove one picture for good. Raises `NotFound`."""
@@ -179,7 +213,11 @@ class Collection(ABC):
 
     @abstractmethod
     def page(
-        self, limit: int = 100, after: str | None = None, offset: int = 0, filter: Sequence[str] = ()
+        self,
+        limit: int = 100,
+        after: str | None = None,
+        offset: int = 0,
+        filter: Sequence[str] = (),
     ) -> Page: ...
 
     @abstractmethod

@@ -1,10 +1,15 @@
-"""How inner loops are compiled."""
+"""How inner loops are compiled and run."""
 
+import threading
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
 from numba.extending import intrinsic
+from threadpoolctl import ThreadpoolController
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -19,6 +24,13 @@ def kernel(function: F) -> F:
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
 
 
+def read_only(array: np.ndarray) -> np.ndarray:
+    """A view like those of stored files; a kernel is compiled anew for each kind that it meets."""
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view
+
+
 @intrinsic
 def popcount(context: Any, value: Any) -> Any:
     """The number of set bits in a uint64, by the processor's own instruction."""
@@ -27,3 +39,46 @@ def popcount(context: Any, value: Any) -> Any:
         return builder.ctpop(arguments[0])
 
     return numba.int64(numba.uint64), generate
+
+
+@intrinsic
+def prefetch(context: Any, array: Any, index: Any) -> Any:
+    """Ask for an element of a 1-D array to be brought into the cache. Any index is safe."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        read, keep, of_data = (cgutils.int32_t(flag) for flag in (0, 3, 1))
+        kind = ir.FunctionType(ir.VoidType(), [address.type, read.type, keep.type, of_data.type])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, read, keep, of_data])
+        return context.get_dummy_value()
+
+    return numba.void(array, numba.intp), generate
+
+
+class _OneBlasThread:
+    """Our threads already fill the cores; BLAS's own would only spin beside them.
+
+    The limit is the whole process's, so it is lifted whenever none of our threads is at work.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._users = threading.Lock(), 0
+        self._controller: ThreadpoolController | None = None
+
+    def __enter__(self) -> None:
+        with self._lock:
+            self._users += 1
+            if self._users == 1:
+                self._controller = self._controller or ThreadpoolController()
+                self._limit = self._controller.limit(limits=1, user_api="blas")
+
+    def __exit__(self, *exception: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if self._users == 0:
+                self._limit.restore_original_limits()
+
+
+one_blas_thread = _OneBlasThread()

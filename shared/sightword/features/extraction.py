@@ -1,21 +1,29 @@
-"""INTERFACE ONLY: the implementation follows.
+"""The features that every picture has, whatever the method.
 
-Every picture has these features:
-  size         int32 (1, 2): width and height at full size
-  points       float32 (n, 4): x, y, scale (full-size pixels), angle (radians); n <= about 600
-  descriptors  uint8 (n, 128): RootSIFT, of length 512
-  colours      uint8 (n, 3): mean RGB around each point
-  histogram    uint8 (1, bins): square-rooted colour histogram
-  thumbnail    uint8 (1, 16, 16, 3): the whole picture squeezed
-  appearance   (1, d): features.appearance.describe(pixels)
+size         int32 (1, 2): width and height at full size
+points       float32 (n, 4): x, y, scale (full-size pixels) and angle (radians)
+descriptors  uint8 (n, 128): RootSIFT, of length 512
+colours      uint8 (n, 3): the mean RGB around each point
+histogram    uint8 (1, bins): the square-rooted colour histogram
+thumbnail    uint8 (1, 16, 16, 3): the whole picture, squeezed
+appearance   (1, d): see `appearance.describe`
 """
 
 from collections.abc import Callable
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
+from sightword.features import appearance, colour
+from sightword.features.sift import sift
+
 Features = dict[str, np.ndarray]
+
+SIDE = 640  # pixels along the longest side, at which features are found
+KEYPOINTS = 600
+MOST_ENLARGEMENT = 2.0  # past this, enlarging a small picture finds no more real detail
+THUMBNAIL = (16, 16)
 
 
 class Extractor(NamedTuple):
@@ -24,3 +32,28 @@ class Extractor(NamedTuple):
     name: str  # part of the stored files' keys: change it whenever the output changes
     side: int
     extract: Callable[[np.ndarray], Features]
+
+
+def extract(pixels: np.ndarray, size: tuple[int, int]) -> Features:
+    """`size` is the width and height that the pixels were reduced from."""
+    return identifying(pixels, size) | {"appearance": appearance.describe(pixels)}
+
+
+def identifying(pixels: np.ndarray, size: tuple[int, int], keypoints: int = KEYPOINTS) -> Features:
+    """All but the appearance, which a search for matches does not need."""
+    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    if (enlargement := min(SIDE / max(grey.shape), MOST_ENLARGEMENT)) > 1:
+        grey = cv2.resize(grey, None, fx=enlargement, fy=enlargement, interpolation=cv2.INTER_CUBIC)
+    points, descriptors = sift(grey, keypoints)
+    zoom = np.divide(size, grey.shape[::-1])
+    points[:, :2] = (points[:, :2] + 0.5) * zoom
+    points[:, 2] *= zoom.mean()
+    small = colour.reduced(pixels)
+    return {
+        "size": np.array([size], np.int32),
+        "points": points,
+        "descriptors": descriptors,
+        "colours": colour.around(small, points[:, :3] / np.array([*size, size[0]])),
+        "histogram": colour.histogram(small)[None],
+        "thumbnail": cv2.resize(small, THUMBNAIL, interpolation=cv2.INTER_AREA)[None],
+    }

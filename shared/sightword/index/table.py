@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+OFFSETS = ".offsets"
+
 
 @dataclass(frozen=True)
 class Column:
@@ -22,6 +24,48 @@ class Column:
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
+    def rows_with(self, chosen: np.ndarray) -> np.ndarray:
+        """Which rows hold any of the values that a mask over `values` picks."""
+        if len(self.values) == len(self) and np.all(self.offsets[1:] > self.offsets[:-1]):
+            return chosen
+        found = np.zeros(len(self), bool)
+        found[np.searchsorted(self.offsets, np.flatnonzero(chosen), side="right") - 1] = True
+        return found
+
+
+Table = dict[str, Column]
+
 
 def offsets_of(lengths: Sequence[int] | np.ndarray) -> np.ndarray:
     return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
+
+
+def pieces(rows: Sequence[Mapping[str, np.ndarray]]) -> dict[str, list[np.ndarray]]:
+    """One or more rows with the same keys, as pieces of the arrays to store."""
+    cells = {name: [row[name] for row in rows] for name in rows[0]}
+    return cells | {name + OFFSETS: [offsets_of([*map(len, cells[name])])] for name in cells}
+
+
+def stack(rows: Sequence[Mapping[str, np.ndarray]]) -> Table:
+    return from_arrays({name: np.concatenate(parts) for name, parts in pieces(rows).items()})
+
+
+def joined(tables: Sequence[Table], kept: Sequence[np.ndarray]) -> dict[str, list[np.ndarray]]:
+    """The kept rows of several tables, as pieces of the arrays to store. No values are copied."""
+    runs = [np.flatnonzero(np.diff(mask, prepend=False, append=False)) for mask in kept]
+    arrays = {}
+    for name in tables[0]:
+        columns = [table[name] for table in tables]
+        arrays[name] = [columns[0].values[:0]] + [
+            column.values[start:end]
+            for column, edges in zip(columns, runs, strict=True)
+            for start, end in column.offsets[edges].reshape(-1, 2)
+        ]
+        lengths = [np.diff(c.offsets)[mask] for c, mask in zip(columns, kept, strict=True)]
+        arrays[name + OFFSETS] = [offsets_of(np.concatenate(lengths))]
+    return arrays
+
+
+def from_arrays(arrays: Mapping[str, np.ndarray]) -> Table:
+    names = [name for name in arrays if name + OFFSETS in arrays]
+    return {name: Column(arrays[name], arrays[name + OFFSETS]) for name in names}

@@ -24,15 +24,17 @@ FORMAT = 1
 MAGIC = b"SIGHTWRD"
 PREFIX = struct.Struct("<8sIII")
 ALIGNMENT = 64
-HEADER_GUESS = 8192  # bytes; one ranged read of this size nearly always holds the header
+HEADER_GUESS = 16384  # bytes; one ranged read of this size nearly always holds the header
+ALWAYS_VERIFIED = 2**20  # bytes; covers the arrays of offsets, which say where kernels read
 
+Buffer = bytes | memoryview | mmap.mmap
 # An array, or pieces to be joined along their first axis without copying them first.
 Pieces = np.ndarray | Sequence[np.ndarray]
 
 
 class DamagedFile(Damaged):
     def __init__(self, key: str) -> None:
-        super().__init__(f"{key} is damaged; `sightword check` rebuilds what it can")
+        super().__init__(f"{key} is damaged; run `sightword check` to rebuild it")
         self.key = key
 
 
@@ -62,15 +64,18 @@ def encode(value: Any = None, arrays: Mapping[str, Pieces] | None = None) -> Chu
 
 def read(store: Store, key: str) -> File:
     """Load a whole file and verify it."""
-    return _decode(key, store.get(key), verify=True)
+    return decode(key, store.get(key))
+
+
+def read_value(store: Store, key: str) -> Any:
+    """Load a file's JSON, and none of its arrays."""
+    return _header(key, _read_head(store, key))["value"]
 
 
 def read_arrays(store: Store, key: str, names: Iterable[str]) -> list[np.ndarray]:
     """Load and verify only some of a file's arrays."""
-    head = store.get(key, 0, HEADER_GUESS)
-    if (start := _body_start(key, head)) > len(head):
-        head = store.get(key, 0, start)
-    directory = _header(key, head)["arrays"]
+    head = _read_head(store, key)
+    start, directory = _body_start(key, head), _header(key, head)["arrays"]
     arrays = []
     for name in names:
         dtype, shape, offset, checksum = directory[name]
@@ -81,7 +86,7 @@ def read_arrays(store: Store, key: str, names: Iterable[str]) -> list[np.ndarray
 
 
 def mapped(store: Store, key: str, *, verify: bool = False) -> File:
-    """Memory-map a file. Verifying its arrays means reading them all, so that is optional."""
+    """Memory-map a file. Large arrays are verified only on request, as that reads them all."""
     while True:
         try:
             with store.local(key).open("rb") as file:
@@ -90,14 +95,29 @@ def mapped(store: Store, key: str, *, verify: bool = False) -> File:
             continue  # evicted or deleted just now; `local` fetches it again or says that it is gone
         except ValueError:
             raise DamagedFile(key) from None
-        return _decode(key, data, verify)
+        return decode(key, data, math.inf if verify else ALWAYS_VERIFIED)
+
+
+def decode(key: str, data: Buffer, verified_bytes: float = math.inf) -> File:
+    """The arrays are views of `data`. Those of up to `verified_bytes` are verified."""
+    header, start = _header(key, data), _body_start(key, data)
+    arrays = {
+        name: _array(key, data, dtype, shape, start + offset, checksum, verified_bytes)
+        for name, (dtype, shape, offset, checksum) in header["arrays"].items()
+    }
+    return File(header["value"], arrays)
+
+
+def _read_head(store: Store, key: str) -> bytes:
+    head = store.get(key, 0, HEADER_GUESS)
+    return head if (start := _body_start(key, head)) <= len(head) else store.get(key, 0, start)
 
 
 def _bytes_of(array: np.ndarray) -> memoryview:
     return array.reshape(-1).view(np.uint8).data
 
 
-def _body_start(key: str, data: bytes | mmap.mmap) -> int:
+def _body_start(key: str, data: Buffer) -> int:
     if len(data) < PREFIX.size or data[: len(MAGIC)] != MAGIC:
         raise DamagedFile(key)
     _, version, length, _ = PREFIX.unpack_from(data)
@@ -109,29 +129,26 @@ def _body_start(key: str, data: bytes | mmap.mmap) -> int:
     return PREFIX.size + length
 
 
-def _header(key: str, data: bytes | mmap.mmap) -> dict[str, Any]:
+def _header(key: str, data: Buffer) -> dict[str, Any]:
     text = data[PREFIX.size : _body_start(key, data)]
     if not text or zlib.crc32(text) != PREFIX.unpack_from(data)[3]:
         raise DamagedFile(key)
-    return json.loads(text)
-
-
-def _decode(key: str, data: bytes | mmap.mmap, verify: bool) -> File:
-    header, start = _header(key, data), _body_start(key, data)
-    arrays = {
-        name: _array(key, data, dtype, shape, start + offset, checksum if verify else None)
-        for name, (dtype, shape, offset, checksum) in header["arrays"].items()
-    }
-    return File(header["value"], arrays)
+    return json.loads(bytes(text))
 
 
 def _array(
-    key: str, data: Any, dtype: str, shape: list[int], offset: int, checksum: int | None
+    key: str,
+    data: Buffer,
+    dtype: str,
+    shape: list[int],
+    offset: int,
+    checksum: int,
+    verified_bytes: float = math.inf,
 ) -> np.ndarray:
     try:
         array = np.frombuffer(data, dtype, math.prod(shape), offset).reshape(shape)
     except ValueError:
         raise DamagedFile(key) from None
-    if checksum is not None and zlib.crc32(_bytes_of(array)) != checksum:
+    if array.nbytes <= verified_bytes and zlib.crc32(_bytes_of(array)) != checksum:
         raise DamagedFile(key)
     return array

@@ -107,7 +107,9 @@ class FolderStore:
             if error.errno in (errno.ENOSPC, errno.EDQUOT):
                 message = f"the disk that holds {self.root} is full; free some space and try again"
             elif error.errno in (errno.EPERM, errno.ENOTSUP) and error.filename2:
-                message = f"the file system of {self.root} has no hard links, which safe writes need"
+                message = (
+                    f"the file system of {self.root} has no hard links, which safe writes need"
+                )
             else:
                 message = f"cannot use the data folder {self.root}: {error.strerror}"
             raise Unavailable(message) from error

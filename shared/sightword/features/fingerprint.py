@@ -1,0 +1,38 @@
+"""The whole picture at a glance: what finds and confirms a copy even with no keypoints."""
+
+import numpy as np
+
+from sightword.features.extraction import Features
+
+BITS = 256
+# Fixed random directions; stored sketches depend on them, hence a generator with a frozen stream.
+_SIGNS = np.random.RandomState(0).randint(0, 2, (1000, BITS)).astype(np.float32) * 2 - 1
+
+MOST_DIFFERENCE = 6.0  # grey levels between two thumbnails; recompression gives 1 or 2
+LEAST_DIFFERENCE = 1.5  # what rounding gives even to a blank picture
+MOST_SHARE_OF_CONTRAST = 0.15  # so that two faint pictures are not alike just for being faint
+MOST_STRETCH = 0.03
+
+
+def of(features: Features) -> Features:
+    """The columns that a segment stores."""
+    grey = features["thumbnail"].reshape(1, BITS, 3).sum(axis=2)
+    colours = features["histogram"].astype(np.float32) @ _SIGNS
+    return {
+        "histogram": features["histogram"],
+        "thumbnail": features["thumbnail"],
+        "colour_sketch": np.packbits(colours > 0, axis=1).view(np.uint64),
+        "layout_sketch": np.packbits(grey > grey.mean(), axis=1).view(np.uint64),
+    }
+
+
+def same_picture(a: np.ndarray, size_a: np.ndarray, b: np.ndarray, size_b: np.ndarray) -> bool:
+    """Whether two thumbnails, with their full sizes, differ by resizing and recompression only."""
+    (width_a, height_a), (width_b, height_b) = size_a.ravel().tolist(), size_b.ravel().tolist()
+    rounding = 1 / min(width_a, height_a, width_b, height_b)
+    if abs(np.log(width_a * height_b / (width_b * height_a))) > MOST_STRETCH + rounding:
+        return False
+    a, b = a.reshape(-1, 3).astype(np.float32), b.reshape(-1, 3).astype(np.float32)
+    contrast = np.sqrt(min(a.var(axis=0).mean(), b.var(axis=0).mean()))
+    allowed = np.clip(MOST_SHARE_OF_CONTRAST * contrast, LEAST_DIFFERENCE, MOST_DIFFERENCE)
+    return bool(np.sqrt(np.mean((a - b) ** 2)) <= allowed)

@@ -1,0 +1,50 @@
+"""Keypoints in 24 bytes each: enough to match two pictures with no vocabulary and no pixels."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from sightword.features.sift import MIRRORED
+
+STEPS = 2**16 - 1  # positions and scales count in these parts of the longest side
+HALF_TURN = np.uint16(2**15)
+# 128 hyperplanes, as a column each of 128 weights and an offset; see tools/learn_codes.py.
+# Mirroring a descriptor keeps its side of the first 64, and changes its side of the rest.
+# Stored codes depend on them, so they can change only with the format.
+PLANES = np.load(Path(__file__).with_name("planes.npy"))
+
+
+class Geometry(NamedTuple):
+    size: np.ndarray  # int32 (1, 2): width and height
+    places: np.ndarray  # uint16 (n, 4): x, y and scale in `STEPS`, and the angle in 65,536ths
+    codes: np.ndarray  # uint64 (n, 2): alike descriptors differ in few bits
+
+    @classmethod
+    def of(cls, features: dict[str, np.ndarray]) -> Self:
+        size, points = features["size"], features["points"]
+        units = np.array([*[STEPS / size.max()] * 3, 2**16 / (2 * np.pi)], np.float32)
+        places = np.rint(points * units).astype(np.int32).astype(np.uint16)
+        sides = features["descriptors"].astype(np.float32) @ PLANES[:-1] > PLANES[-1]
+        return cls(size, places, np.packbits(sides, axis=1).view(np.uint64))
+
+    @classmethod
+    def stored(cls, cell: Callable[[str], np.ndarray]) -> Self:
+        return cls(*map(cell, cls._fields))
+
+    @property
+    def extent(self) -> np.ndarray:
+        """Width and height, as shares of the longer of the two."""
+        return self.size[0] / self.size.max()
+
+    def mirrored(self) -> "Geometry":
+        places = self.places.copy()
+        places[:, 0] = round(self.extent[0] * STEPS) - places[:, 0]
+        places[:, 3] = HALF_TURN - places[:, 3]
+        return Geometry(self.size, places, self.codes ^ np.array([0, 2**64 - 1], np.uint64))
+
+
+def with_mirrored_descriptors(features: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Enough to find the words of the picture flipped left to right, without looking at it again."""
+    return features | {"descriptors": features["descriptors"][:, MIRRORED]}

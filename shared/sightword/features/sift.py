@@ -1,0 +1,233 @@
+"""RootSIFT descriptors (Lowe, 2004; Arandjelović and Zisserman, 2012) of affine-adapted patches.
+
+A descriptor is 4 x 4 cells of 8 gradient directions, in that order, as uint8 of length 512.
+Every patch is resampled on a small fixed grid, so a large keypoint costs what a small one does.
+"""
+
+import math
+
+import numpy as np
+
+from sightword.compiled import kernel
+from sightword.features import scale_space
+from sightword.features.scale_space import BASE_BLUR, LEVELS, STEPS, vertex
+
+CELLS, DIRECTIONS = 4, 8
+GRID = 16  # gradients across a described patch
+SURVEY = 10  # gradients across the patch that decides shape and orientation
+ORIENTATION_BINS = 32
+LENGTH = 512
+
+# span, survey span, blur ratio, adaptations, second peak, clip, elongation
+P = np.array([16.0, 9.0, 0.55, 1, 0.8, 0.2, 3.0])
+BIAS = 1.5
+
+MIRRORED = np.arange(128).reshape(CELLS, CELLS, DIRECTIONS)[::-1, :, -np.arange(DIRECTIONS)].ravel()
+
+
+def _window(size: int, spread: float) -> np.ndarray:
+    return np.exp(-0.5 * (np.linspace(-1, 1, size) / spread) ** 2).astype(np.float32)
+
+
+SURVEY_WEIGHTS = np.outer(_window(SURVEY, 0.5), _window(SURVEY, 0.5))
+_cells = np.linspace(-0.75, CELLS - 0.25, GRID)
+POOLING = (np.maximum(0, 1 - abs(_cells - np.arange(CELLS)[:, None])) * _window(GRID, 1.0)).astype(
+    np.float32
+)
+BAND = 8 * GRID
+BAND_STARTS = np.array([0, 2, 6, 8]) * GRID
+BAND_WEIGHTS = np.array(
+    [
+        [np.outer(POOLING[b], POOLING[c]).ravel()[BAND_STARTS[b] :][:BAND] for c in range(4)]
+        for b in range(4)
+    ]
+)
+
+
+def sift(grey: np.ndarray, limit: int) -> tuple[np.ndarray, np.ndarray]:
+    """Up to `limit` keypoints (x, y, scale, angle), the strongest first, and their descriptors."""
+    space = scale_space.build(grey)
+    peaks = scale_space.peaks(space)
+    peaks = peaks[np.argsort(-peaks[:, 3] * peaks[:, 2] ** BIAS, kind="stable")[:limit]]
+    return _describe_all(space.pixels, space.octaves, peaks, limit, P)
+
+
+@kernel
+def _describe_all(
+    pixels: np.ndarray, octaves: np.ndarray, peaks: np.ndarray, limit: int, P: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    points = np.empty((limit, 4), np.float32)
+    descriptors = np.empty((limit, CELLS * CELLS * DIRECTIONS), np.uint8)
+    survey = np.empty((SURVEY + 2, SURVEY + 2), np.float32)
+    patch = np.empty((GRID + 2, GRID + 2), np.float32)
+    count = 0
+    for x, y, scale, _ in peaks:
+        step = max(0, round(STEPS * math.log2(P[2] * scale / BASE_BLUR)))
+        octave = min(step // STEPS, len(octaves) - 1)
+        start, height, width = octaves[octave]
+        start += min(step - octave * STEPS, LEVELS - 1) * height * width
+        level = pixels[start : start + height * width].reshape(height, width)
+        shrink = 0.5**octave
+        u, v = x * shrink, y * shrink
+
+        # The patch's axes are the columns of [[a, b], [c, d]].
+        a, b, c, d = 1.0, 0.0, 0.0, 1.0
+        pitch = P[1] * scale * shrink / SURVEY
+        _sample(level, u, v, pitch, 0.0, 0.0, pitch, survey)
+        for _ in range(int(P[3])):
+            p, q, r = _isotropy(survey, P[6])
+            a, b, c, d = a * p + b * q, a * q + b * r, c * p + d * q, c * q + d * r
+            _sample(level, u, v, a * pitch, b * pitch, c * pitch, d * pitch, survey)
+
+        pitch = P[0] * scale * shrink / GRID
+        for angle in _orientations(survey, P[4]):
+            if count == limit or math.isnan(angle):
+                break
+            cos, sin = math.cos(angle) * pitch, math.sin(angle) * pitch
+            e, f, g, h = a * cos + b * sin, b * cos - a * sin, c * cos + d * sin, d * cos - c * sin
+            _sample(level, u, v, e, f, g, h, patch)
+            _normalise(_pool(_split_gradients(patch)), descriptors[count], P[5])
+            points[count] = x, y, scale, np.float32(math.atan2(g - f, e + h))
+            count += 1
+    return points[:count], descriptors[:count]
+
+
+@kernel
+def _sample(
+    level: np.ndarray, x: float, y: float, a: float, b: float, c: float, d: float, patch: np.ndarray
+) -> None:
+    """Fill a square patch around (x, y), bilinearly; past the border, the edge repeats."""
+    height, width = level.shape
+    flat, size = level.ravel(), len(patch)
+    half = (size - 1) / 2
+    right, bottom = np.float32(width - 1.01), np.float32(height - 1.01)
+    zero, one, stride = np.float32(0), np.uint32(1), np.uint32(width)
+    across, down = np.float32(a), np.float32(c)
+    for row in range(size):
+        x0 = np.float32(x - a * half + b * (row - half))
+        y0 = np.float32(y - c * half + d * (row - half))
+        for column in range(size):
+            u = min(max(x0 + across * np.float32(column), zero), right)
+            v = min(max(y0 + down * np.float32(column), zero), bottom)
+            i, j = np.int32(u), np.int32(v)
+            u, v = u - np.float32(i), v - np.float32(j)
+            at = np.uint32(j) * stride + np.uint32(i)  # unsigned, to skip the negative-index test
+            upper = flat[at] + u * (flat[at + one] - flat[at])
+            lower = flat[at + stride] + u * (flat[at + stride + one] - flat[at + stride])
+            patch[row, column] = upper + v * (lower - upper)
+
+
+@kernel
+def _isotropy(survey: np.ndarray, longest: float) -> tuple[float, float, float]:
+    """The area-keeping stretch [[p, q], [q, r]] that evens out a patch's gradients."""
+    xx = xy = yy = np.float32(0)
+    for row in range(SURVEY):
+        for column in range(SURVEY):
+            dx = survey[row + 1, column + 2] - survey[row + 1, column]
+            dy = survey[row + 2, column + 1] - survey[row, column + 1]
+            weight = SURVEY_WEIGHTS[row, column]
+            xx, xy, yy = xx + weight * dx * dx, xy + weight * dx * dy, yy + weight * dy * dy
+    floor = (xx + yy) / (longest * longest - 1) + 1e-9
+    p, q, r = yy + floor, -xy, xx + floor
+    root = math.sqrt(p * r - q * q)
+    norm = 1 / math.sqrt(root * (p + r + 2 * root))
+    return (p + root) * norm, q * norm, (r + root) * norm
+
+
+@kernel
+def _orientations(survey: np.ndarray, second_share: float) -> tuple[float, float]:
+    """The commonest direction of the gradients, and a close runner-up or NaN."""
+    bins = ORIENTATION_BINS
+    places = np.empty((2, SURVEY, SURVEY), np.float32)
+    for row in range(SURVEY):
+        for column in range(SURVEY):
+            dx = survey[row + 1, column + 2] - survey[row + 1, column]
+            dy = survey[row + 2, column + 1] - survey[row, column + 1]
+            places[0, row, column] = _turns(dy, dx) * np.float32(bins)
+            places[1, row, column] = math.sqrt(dx * dx + dy * dy) * SURVEY_WEIGHTS[row, column]
+    votes = np.zeros((2, bins), np.float32)
+    for row in range(SURVEY):
+        for column in range(SURVEY):
+            place, weight = places[0, row, column], places[1, row, column]
+            low = int(place)
+            votes[0, low % bins] += weight * (low + 1 - place)
+            votes[0, (low + 1) % bins] += weight * (place - low)
+    for turn in range(4):
+        source, target = turn % 2, 1 - turn % 2
+        for i in range(bins):
+            votes[target, i] = (
+                votes[source, (i - 1) % bins] + 2 * votes[source, i] + votes[source, (i + 1) % bins]
+            )
+    best = second = 0.0
+    first_angle = second_angle = math.nan
+    for i in range(bins):
+        before, here, after = votes[0, (i - 1) % bins], votes[0, i], votes[0, (i + 1) % bins]
+        if here > before and here >= after and here > second:
+            second, second_angle = here, (i + vertex(before, here, after)) * math.tau / bins
+            if second > best:
+                best, second, first_angle, second_angle = second, best, second_angle, first_angle
+    return first_angle, second_angle if second >= second_share * best else math.nan
+
+
+@kernel
+def _turns(y: np.float32, x: np.float32) -> np.float32:
+    """atan2 as a share of a full turn, in 0..1, to a quarter of a degree. It vectorises."""
+    ax, ay, one = abs(x), abs(y), np.float32(1)
+    ratio = min(ax, ay) / (max(ax, ay) + np.float32(1e-12))
+    turn = ratio * (np.float32(0.125) + np.float32(0.04345) * (one - ratio))
+    turn = np.float32(0.25) - turn if ay > ax else turn
+    turn = np.float32(0.5) - turn if x < 0 else turn
+    return one - turn if y < 0 else turn
+
+
+@kernel
+def _split_gradients(patch: np.ndarray) -> np.ndarray:
+    """Each gradient as the sum of two neighbouring directions, which needs no trigonometry."""
+    zero, diagonal = np.float32(0), np.float32(math.sqrt(2))
+    dx, dy = np.empty(GRID * GRID, np.float32), np.empty(GRID * GRID, np.float32)
+    for row in range(GRID):
+        for column in range(GRID):
+            dx[row * GRID + column] = patch[row + 1, column + 2] - patch[row + 1, column]
+            dy[row * GRID + column] = patch[row + 2, column + 1] - patch[row, column + 1]
+    parts = np.empty((DIRECTIONS, GRID * GRID), np.float32)
+    for quarter in range(4):
+        for i in range(len(dx)):
+            parts[2 * quarter, i] = max(zero, dx[i] - abs(dy[i]))
+        for i in range(len(dx)):
+            parts[2 * quarter + 1, i] = diagonal * max(zero, min(dx[i], dy[i]))
+        for i in range(len(dx)):
+            dx[i] = -dx[i]
+        dx, dy = dy, dx  # a quarter turn
+    return parts
+
+
+@kernel
+def _pool(parts: np.ndarray) -> np.ndarray:
+    sums = np.empty(CELLS * CELLS * DIRECTIONS, np.float32)
+    for band in range(CELLS):
+        start = BAND_STARTS[band]
+        for direction in range(DIRECTIONS):
+            part = parts[direction, start : start + BAND]
+            a = b = c = d = np.float32(0)
+            for i in range(len(part)):
+                a += part[i] * BAND_WEIGHTS[band, 0, i]
+                b += part[i] * BAND_WEIGHTS[band, 1, i]
+                c += part[i] * BAND_WEIGHTS[band, 2, i]
+                d += part[i] * BAND_WEIGHTS[band, 3, i]
+            at = band * CELLS * DIRECTIONS + direction
+            sums[at], sums[at + DIRECTIONS] = a, b
+            sums[at + 2 * DIRECTIONS], sums[at + 3 * DIRECTIONS] = c, d
+    return sums
+
+
+@kernel
+def _normalise(sums: np.ndarray, descriptor: np.ndarray, clip: float) -> None:
+    energy, total = np.float32(0), np.float32(1e-12)
+    for i in range(len(sums)):
+        energy += sums[i] * sums[i]
+    ceiling = np.float32(clip * math.sqrt(energy))
+    for i in range(len(sums)):
+        total += min(sums[i], ceiling)
+    for i in range(len(sums)):
+        value = np.float32(LENGTH) * np.sqrt(min(sums[i], ceiling) / total)
+        descriptor[i] = np.int32(min(np.float32(255), value + np.float32(0.5)))

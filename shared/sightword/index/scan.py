@@ -1,0 +1,101 @@
+"""The loops that visit a share of every picture, and so decide how far search scales."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sightword.compiled import kernel, popcount, prefetch
+
+SAFE_ROWS = 2**16  # any uint16 is a valid index, so a damaged file cannot crash the process
+LISTS_AHEAD = 4  # lists are short and far apart, so the next ones are fetched during this one
+
+
+@kernel
+def add_signature_matches(
+    words: np.ndarray,
+    signatures: np.ndarray,
+    weights: np.ndarray,
+    selectivity: np.ndarray,
+    starts: np.ndarray,
+    rows: np.ndarray,
+    payloads: np.ndarray,
+    scores: np.ndarray,
+) -> None:
+    """Add to each row, for each word that it shares, the weight times the selectivity of the
+    Hamming distance. Distances past the end of `selectivity` count for nothing."""
+    reach = len(selectivity)
+    for i in range(len(words)):
+        if i + 4 * LISTS_AHEAD < len(words):
+            prefetch(starts, words[i + 4 * LISTS_AHEAD])
+        if i + LISTS_AHEAD < len(words):
+            coming = words[i + LISTS_AHEAD]
+            for at in range(starts[coming], min(starts[coming + 1], starts[coming] + 256), 8):
+                prefetch(payloads, at)
+            prefetch(rows, starts[coming])
+        start, end = starts[words[i]], starts[words[i] + 1]
+        listed, owners = payloads[start:end], rows[start:end]
+        signature, weight = signatures[i], weights[i]
+        for j in range(len(listed)):
+            distance = popcount(listed[j] ^ signature)
+            if distance < reach:
+                scores[owners[j]] += weight * selectivity[distance]
+
+
+@kernel
+def sketch_likeness(sketches: np.ndarray, sketch: np.ndarray) -> np.ndarray:
+    """The share of equal bits between each row of uint64 (n, 4) and `sketch`."""
+    likeness = np.empty(len(sketches), np.float32)
+    a, b, c, d = sketch[0], sketch[1], sketch[2], sketch[3]
+    for row in range(len(sketches)):
+        distance = popcount(sketches[row, 0] ^ a) + popcount(sketches[row, 1] ^ b)
+        distance += popcount(sketches[row, 2] ^ c) + popcount(sketches[row, 3] ^ d)
+        likeness[row] = np.float32(256 - distance) / np.float32(256)
+    return likeness
+
+
+def best(
+    scores: Sequence[np.ndarray], permitted: Sequence[np.ndarray], digests: np.ndarray, count: int
+) -> np.ndarray:
+    """The positions of the `count` best permitted rows, in order. Content hashes break ties.
+
+    Scores are float32 and not negative, so their bits sort as they do.
+    """
+    keys, positions = np.full(count, -1, np.int64), np.full(count, -1, np.int64)
+    first = 0
+    for part, mask in zip(scores, permitted, strict=True):
+        _keep_best(part.view(np.int32), mask, first, digests, keys, positions)
+        first += len(mask)
+    return positions[np.argsort(-keys)[: np.count_nonzero(keys >= 0)]]
+
+
+@kernel
+def _keep_best(
+    scores: np.ndarray,
+    permitted: np.ndarray,
+    first: int,
+    digests: np.ndarray,
+    keys: np.ndarray,
+    positions: np.ndarray,
+) -> None:
+    """`keys` and `positions` are a heap with the worst of the best on top."""
+    bar = keys[0] >> 32
+    for row in range(len(permitted)):
+        score = max(scores[row], 0)
+        if score >= bar and permitted[row]:
+            key = score << 32 | np.int64(digests[first + row] >> np.uint64(32))
+            if key > keys[0]:
+                _replace_top(keys, positions, key, first + row)
+                bar = keys[0] >> 32
+
+
+@kernel
+def _replace_top(keys: np.ndarray, positions: np.ndarray, key: int, position: int) -> None:
+    at, child = 0, 1
+    while child < len(keys):
+        if child + 1 < len(keys) and keys[child + 1] < keys[child]:
+            child += 1
+        if key <= keys[child]:
+            break
+        keys[at], positions[at] = keys[child], positions[child]
+        at, child = child, 2 * child + 1
+    keys[at], positions[at] = key, position

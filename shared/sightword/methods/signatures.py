@@ -1,0 +1,161 @@
+"""The default method: visual words, each with a binary signature of where in the word it lies.
+
+This is the aggregated selective match kernel (Tolias, Avrithis and Jégou, 2013): a picture keeps,
+for each of its words, the signs of its descriptors' summed residuals.
+"""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from sightword.compiled import kernel, read_only
+from sightword.features.extraction import Extractor, Features
+from sightword.index.scan import SAFE_ROWS, add_signature_matches
+from sightword.index.segment import Entry, Segment
+from sightword.methods.options import allow_only, check_bandwidth
+from sightword.methods.parts import Sample, Scorer, Trained
+from sightword.schema import Settings, VocabularyInfo
+from sightword.vocabulary.kmeans import hierarchical_kmeans
+from sightword.vocabulary.pca import Pca
+from sightword.vocabulary.size import choose_size
+from sightword.vocabulary.tree import Tree
+from sightword.vocabulary.words import PCA_POINTS, draw, leader_words
+
+SAMPLE_PICTURES = 2048
+BITS = 64
+WHITENING = 0.5  # 0 leaves the principal components as they are; 1 gives all the same variance
+
+MOST_WORDS = 2**16
+WORDS_PER_PICTURE = 3  # keeps a word's list short as the collection grows
+LEAST_WORDS = 1024  # fewer would sum unrelated descriptors of one picture into one signature
+# With fewer descriptors a word, its centre is nearly one of them, and the residuals are noise.
+POINTS_PER_WORD = 16
+
+STORED_PROBES = 2
+QUERY_PROBES = 3
+QUERY_WORDS = 3  # for each descriptor, as the same spot may fall into a neighbouring word
+# Unrelated signatures differ in about half their bits; a match counts the more, the fewer differ.
+SELECTIVITY = ((1 - np.arange(24) / (BITS / 2)) ** 3).astype(np.float32)
+
+
+def check(settings: Settings) -> None:
+    allow_only(settings, "clustering", "words", "bandwidth")
+    check_bandwidth(settings)
+
+
+def extractor(settings: Settings) -> Extractor | None:
+    return None
+
+
+def train(sample: Sample, settings: Settings) -> Trained:
+    descriptors = [features["descriptors"] for features in sample.features]
+    ceiling = min(MOST_WORDS, max(1, sum(map(len, descriptors)) // POINTS_PER_WORD))
+    floor = max(LEAST_WORDS, WORDS_PER_PICTURE * sample.population)
+    size = choose_size(
+        settings.words,
+        descriptors,
+        sample.digests,
+        sample.population,
+        sample.previous,
+        floor=floor,
+        ceiling=ceiling,
+        strict=sample.strict,
+    )
+    drawn = draw(descriptors, max(PCA_POINTS, POINTS_PER_WORD * size.words))
+    mean, projection = _projection(drawn[:PCA_POINTS])
+    points = _project(drawn, mean, projection) if len(drawn) else np.zeros((1, BITS), np.float32)
+    sample.report(0.2)
+    clustering = settings.clustering or ("lf" if settings.bandwidth else "kmeans")
+    if clustering == "lf":
+        centres, _ = leader_words(points, size.words, settings.bandwidth)
+    else:
+        centres = hierarchical_kmeans(points, size.words)
+    sample.report(0.9)
+    info = VocabularyInfo(
+        method="signatures",
+        clustering=clustering,
+        words=len(centres),
+        estimate=size.estimate,
+        reason="set by the bandwidth" if settings.bandwidth else size.reason,
+    )
+    arrays = {"mean": mean, "projection": projection} | Tree.over(centres)._asdict()
+    return Trained(arrays | size.arrays, info)
+
+
+def load(arrays: Mapping[str, np.ndarray], settings: Settings) -> "Signatures":
+    return Signatures(arrays)
+
+
+class Signatures:
+    def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
+        self._mean, self._projection = arrays["mean"], arrays["projection"]
+        self._tree = Tree(*(read_only(arrays[name]) for name in Tree._fields))
+
+    def encode(self, features: Features) -> Entry:
+        words, signatures = self._signed(features, 1, STORED_PROBES)
+        norm = np.array([max(len(words), 1) ** -0.5], np.float32)
+        return Entry(words, signatures, {"norm": norm})
+
+    def scorer(self, segments: Sequence[Segment]) -> Scorer:
+        def score(query: Features) -> list[np.ndarray]:
+            words, signatures = self._signed(query, QUERY_WORDS, QUERY_PROBES)
+            weights = np.full(len(words), (max(len(words), 1) / QUERY_WORDS) ** -0.5, np.float32)
+            totals, scores = np.zeros(SAFE_ROWS, np.float32), []
+            for segment in segments:
+                totals[: len(segment)] = 0
+                add_signature_matches(
+                    words, signatures, weights, SELECTIVITY, *segment.postings, totals
+                )
+                scores.append(
+                    np.minimum(totals[: len(segment)] * segment.columns["norm"].values, 1)
+                )
+            return scores
+
+        return score
+
+    def _signed(self, features: Features, words: int, probes: int) -> tuple[np.ndarray, np.ndarray]:
+        points = _project(features["descriptors"], self._mean, self._projection)
+        assigned = self._tree.assign(points, words, probes)
+        order = np.argsort(assigned, axis=None, kind="stable")
+        return _aggregate(points, assigned, order, self._tree.centres)
+
+
+def _projection(descriptors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The leading components, partly whitened, and turned so that all bits are equally telling."""
+    pca = Pca.fit(descriptors, BITS)
+    spreads = np.sqrt(pca.variances + pca.variances.mean() / 100 + 1)
+    scales = spreads**-WHITENING
+    scales /= np.linalg.norm(scales * spreads)  # so that a bandwidth means the same everywhere
+    turn, _ = np.linalg.qr(np.random.default_rng(0).standard_normal((BITS, BITS)))
+    return pca.mean, (pca.components * scales @ turn).astype(np.float32)
+
+
+def _project(descriptors: np.ndarray, mean: np.ndarray, projection: np.ndarray) -> np.ndarray:
+    blocks = range(0, max(len(descriptors), 1), PCA_POINTS)
+    return np.concatenate(
+        [(descriptors[at : at + PCA_POINTS] - mean) @ projection for at in blocks]
+    )
+
+
+@kernel
+def _aggregate(
+    points: np.ndarray, assigned: np.ndarray, order: np.ndarray, centres: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct words, ascending, and the signs of each one's summed residuals."""
+    each, flat = assigned.shape[1], assigned.ravel()
+    words, signatures = np.empty(len(flat), np.int32), np.empty(len(flat), np.uint64)
+    residual, count = np.zeros(BITS, np.float32), 0
+    for k in range(len(order)):
+        point, word = order[k] // each, flat[order[k]]
+        if word < 0:
+            continue
+        for d in range(BITS):
+            residual[d] += points[point, d] - centres[word, d]
+        if k + 1 == len(order) or flat[order[k + 1]] != word:
+            signature = np.uint64(0)
+            for d in range(BITS):
+                signature |= np.uint64(residual[d] > 0) << np.uint64(d)
+                residual[d] = 0
+            words[count], signatures[count] = word, signature
+            count += 1
+    return words[:count], signatures[:count]

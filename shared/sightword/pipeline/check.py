@@ -1,0 +1,110 @@
+"""Verifying every stored file, and rebuilding the damaged ones."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from sightword.errors import Damaged, NotFound
+from sightword.features.decode import to_jpeg
+from sightword.index.records import StoredRecord
+from sightword.pipeline import packs, train, vocabulary
+from sightword.pipeline.ingest import by_pack, describe, read_original
+from sightword.pipeline.packs import Slot
+from sightword.pipeline.snapshot import Snapshot, latest, segment_key
+from sightword.pipeline.spread import Spread
+from sightword.schema import Outcome, Report
+from sightword.storage import files
+from sightword.storage.home import SPARE, Home
+from sightword.storage.store import Chunks, Missing
+
+PLACEHOLDER = to_jpeg(np.full((8, 8, 3), 128, np.uint8), 8)
+
+
+def check(home: Home, spread: Spread, report: Callable[[float], None]) -> Report:
+    inspection = _Inspection(latest(home))
+    inspection.spares()
+    snapshot = inspection.snapshot = Snapshot(home, inspection.snapshot.manifest)
+    done = 0
+    for part in snapshot.manifest.parts:
+        for count in spread(inspection.pictures, by_pack(snapshot.records(part))):
+            report(0.9 * (done := done + count) / snapshot.manifest.images)
+    if snapshot.manifest.generation:
+        inspection.index(spread)
+    checked = len(inspection.checked)
+    return Report(checked=checked, repaired=sorted(inspection.repaired), lost=inspection.lost)
+
+
+class _Inspection:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot, self.home = snapshot, snapshot.home
+        self.checked: list[str] = []
+        self.repaired: list[str] = []
+        self.lost: list[Outcome] = []
+
+    def spares(self) -> None:
+        """A file that is stored twice is mended from its other copy."""
+        for spare in sorted(key for key in self.snapshot.keys() if key.endswith(SPARE)):  # noqa: SIM118
+            pair = [spare.removesuffix(SPARE), spare]
+            sound = [key for key in pair if self._is_sound(key)]
+            if not sound:
+                raise Damaged(f"both copies of {pair[0]} are damaged; restore one from a backup")
+            for key in set(pair) - set(sound):
+                self._mend(key, [self.home.store.get(sound[0])])
+
+    def pictures(self, group: Sequence[StoredRecord]) -> int:
+        """The originals of one pack, and the pack."""
+        key = packs.key(self.home, group[0].pack)
+        sound, slots = self._is_sound(key), dict[int, Slot]()
+        for record in group:
+            self.checked.append(record.id)
+            try:
+                data = read_original(self.home, record, record.batch, record.slot)
+            except NotFound as error:
+                self._unless_overtaken(error)
+                self.lost.append(
+                    Outcome(id=record.id, status="failed", error=str(error), code=Damaged.code)
+                )
+                data = PLACEHOLDER  # with its pack lost too, only its record is left
+            if not sound:
+                slots[record.slot] = describe(data, record.id)
+        if not sound:
+            self._mend(key, packs.encode(slots))
+        return len(group)
+
+    def index(self, spread: Spread) -> None:
+        snapshot, generation = self.snapshot, self.snapshot.generation
+        key = vocabulary.key(self.home, generation)
+        sound = self._is_sound(key)
+        words = (
+            snapshot.vocabulary
+            if sound
+            else train.fit_to(snapshot, generation.settings, False, spread)
+        )
+        for part in snapshot.manifest.parts:
+            segment = segment_key(self.home, generation, part.name)
+            if not self._is_sound(segment) or not sound:
+                content = train.encode_part(self.home, snapshot.records(part), words, spread)
+                self._mend(segment, content)
+        if not sound:  # last, so that a check that is cut short starts over
+            self._mend(key, words.encoded())
+
+    def _is_sound(self, key: str) -> bool:
+        self.checked.append(key)
+        try:
+            files.read(self.home.store, key)  # not mapped: that could be a cached copy
+        except (Missing, files.DamagedFile) as error:
+            self._unless_overtaken(error)
+            return False
+        return True
+
+    def _unless_overtaken(self, error: Exception) -> None:
+        """A file that clean-up took since this check began is not damage; start again."""
+        if isinstance(error, Missing):
+            state = self.home.manifests.read(self.snapshot.manifest.version or 1)["state"]
+            overtaken = self.home.manifests.head() > self.snapshot.manifest.version
+            if overtaken and not self.home.store.exists(self.home.key("states", state)):
+                raise error
+
+    def _mend(self, key: str, content: Chunks) -> None:
+        self.home.store.put({key: content})
+        self.repaired.append(key)

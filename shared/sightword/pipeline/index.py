@@ -1,0 +1,156 @@
+"""Step three: the indexer, which alone changes the manifest.
+
+Each move looks at a snapshot and, if it is due, returns the function that drafts the next
+manifest. An indexer that loses the race to commit starts again from the winner's.
+"""
+
+import time
+from collections.abc import Callable
+from functools import partial
+
+from sightword.errors import InvalidRequest
+from sightword.index.tiers import next_merge
+from sightword.pipeline import parts, results, train, vocabulary
+from sightword.pipeline.apply import apply_log, ready_entries
+from sightword.pipeline.snapshot import Snapshot, latest, segment_key
+from sightword.pipeline.spread import Spread
+from sightword.schema import Settings, VocabularyInfo
+from sightword.storage import files, log, manifest
+from sightword.storage.home import Home, grace
+from sightword.storage.manifest import Generation, Manifest, Training
+
+Move = Callable[[Spread], Manifest | None]
+
+
+def index(home: Home, spread: Spread = map) -> None:
+    """Make each move that is due once, so that a stream of writes cannot starve the others."""
+    for due in MOVES:
+        snapshot = latest(home)
+        if not snapshot.manifest.dropped and (move := due(snapshot)) and (draft := move(spread)):
+            manifest.commit(home, draft)
+
+
+def is_due(snapshot: Snapshot) -> bool:
+    return any(due(snapshot) for due in MOVES)
+
+
+def is_settled(snapshot: Snapshot) -> bool:
+    """Whether nothing is left of the retraining and merging that writes set off."""
+    return not (snapshot.manifest.training or _grow(snapshot) or _rewrite(snapshot))
+
+
+def awaited_segments(snapshot: Snapshot, training: Training) -> list[str]:
+    """The parts that workers have yet to re-index."""
+    home, present = snapshot.home, {part.name for part in snapshot.manifest.parts}
+    return [
+        name
+        for name in training.parts
+        if name in present and not home.store.exists(segment_key(home, training.generation, name))
+    ]
+
+
+def training_error(home: Home, training: Training) -> str | None:
+    return files.read_value(home.store, vocabulary.key(home, training.generation)).get("error")
+
+
+def _apply(snapshot: Snapshot) -> Move | None:
+    state = snapshot.manifest
+    if state.tasks and state.tasks[0].task.kind == "train" and not state.parts:
+        return None  # the settings come first, so that the first pictures are trained under them
+    return partial(apply_log, snapshot) if ready_entries(snapshot, most=1) else None
+
+
+def _advance_task(snapshot: Snapshot) -> Move | None:
+    home, state = snapshot.home, snapshot.manifest
+    if not state.tasks or state.training:
+        return None
+    queued = state.tasks[0]
+    logged, finished = log.entry(home, queued.number), {"tasks": state.tasks[1:]}
+
+    def begin_training(spread: Spread) -> Manifest:
+        try:
+            settings = train.changed_settings(state.settings, queued.task.settings)
+        except InvalidRequest as error:
+            results.record(home, logged, error=str(error))
+            return state.model_copy(update=finished)
+        if state.parts:
+            return _in_training(state, settings, queued.number)
+        results.record(home, logged)
+        return state.model_copy(update=finished | {"settings": settings})
+
+    def finish(spread: Spread) -> Manifest:
+        report = results.read(home, logged).report if queued.task.kind == "check" else None
+        repairs = state.repairs + bool(report and report.repaired)
+        return state.model_copy(update=finished | {"repairs": repairs})
+
+    if queued.task.kind == "train":
+        return begin_training
+    return finish if home.store.exists(results.key(home, logged)) else None
+
+
+def _grow(snapshot: Snapshot) -> Move | None:
+    state = snapshot.manifest
+    if state.training or state.tasks or not train.outgrown(state, busy=False):
+        return None
+    if snapshot.home.log.head() > state.applied and not train.outgrown(state, busy=True):
+        return None
+    return lambda spread: _in_training(state, state.settings, None)
+
+
+def _in_training(state: Manifest, settings: Settings, job: int | None) -> Manifest:
+    generation = Generation(name=state.new_name(), settings=settings)
+    training = Training(generation=generation, job=job, parts=[part.name for part in state.parts])
+    return state.model_copy(
+        update={"training": training, "trained_on": state.images, "arrivals": 0}
+    )
+
+
+def _switch(snapshot: Snapshot) -> Move | None:
+    """The old generation serves until the new one has every part."""
+    home, state, training = snapshot.home, snapshot.manifest, snapshot.manifest.training
+    if not training or not home.store.exists(vocabulary.key(home, training.generation)):
+        return None
+    if not (error := training_error(home, training)) and awaited_segments(snapshot, training):
+        return None
+
+    def switch(spread: Spread) -> Manifest:
+        update: dict[str, object] = {"training": None}
+        if not error:
+            for part in state.parts:
+                train.ensure_segment(snapshot, training.generation, part.name, spread)
+            info: VocabularyInfo = snapshot.vocabulary_of(training.generation).info
+            update["generation"] = training.generation.model_copy(update={"info": info})
+            update["settings"] = training.generation.settings
+        if training.job:
+            results.record(home, log.entry(home, training.job), error=error)
+            update["tasks"] = state.tasks[1:]
+        return state.model_copy(update=update)
+
+    return switch
+
+
+def _rewrite(snapshot: Snapshot) -> Move | None:
+    """Merge small parts, or drop the removed rows of one so that clean-up can erase them."""
+    state = snapshot.manifest
+    # Rewriting a part that workers are re-indexing would waste their work.
+    frozen = set(state.training.parts if state.training else ())
+    first = sum(part.name in frozen for part in state.parts)
+    free = state.parts[first:]
+    # Removals wait a while for company, as each rewrite is of the whole part.
+    overdue = time.time() - grace() / 2
+    stale = [
+        i for i, p in enumerate(free) if p.removed_since is not None and p.removed_since < overdue
+    ]
+    chosen = slice(stale[0], stale[0] + 1) if stale else next_merge([part.live for part in free])
+    if chosen is None:
+        return None
+
+    def rewrite(spread: Spread) -> Manifest:
+        merged = parts.write_merged(snapshot, free[chosen])
+        before, after = state.parts[: first + chosen.start], free[chosen.stop :]
+        return state.model_copy(update={"parts": [*before, merged, *after]})
+
+    return rewrite
+
+
+MOVES = (_apply, _switch, _advance_task, _grow, _rewrite)

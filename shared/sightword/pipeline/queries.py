@@ -1,0 +1,150 @@
+"""The way out: from a user's examples to hits."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sightword import limits
+from sightword.errors import InvalidRequest, NotFound, TooLarge
+from sightword.features import appearance, extraction
+from sightword.features.decode import decode, to_jpeg
+from sightword.features.extraction import Extractor, Features
+from sightword.features.geometry import Geometry
+from sightword.index import filters
+from sightword.index.records import StoredRecord
+from sightword.inputs import Encoded, Example, Stored
+from sightword.pipeline.ingest import extractor_of, load_features, read_original
+from sightword.pipeline.reader import Served
+from sightword.pipeline.snapshot import Snapshot
+from sightword.schema import Comparison, Hit, Point, Query, Region, Verdict
+from sightword.search.searcher import Found, confidence, judge
+from sightword.search.verification import Verified, verify_either_way
+from sightword.timing import stage
+
+
+def record_of(snapshot: Snapshot | None, id: str) -> StoredRecord:
+    if snapshot is None or (position := snapshot.register.find("id", [id]).get(id)) is None:
+        raise NotFound(f"no picture has the id {id}")
+    return snapshot.register.record(position)
+
+
+def find(served: Served | None, examples: Sequence[Example], query: Query) -> list[Hit]:
+    _check(examples, query)
+    wanted = filters.parse(query.filter)
+    snapshot, searcher = served or (None, None)
+    if snapshot is None or searcher is None:
+        for example in examples:  # a bad query is bad even where there is nothing to find
+            _features(snapshot, example, query.region, None)
+        return []
+    permitted = searcher.catalogue.permitted(wanted)
+    if query.mode == "similar":
+        looks = np.concatenate([_look(snapshot, example, query.region) for example in examples])
+        with stage("similar"):
+            found = searcher.similar(looks, permitted, query.limit)
+    else:
+        extractor = extractor_of(snapshot.generation.settings)
+        features = _features(snapshot, examples[0], query.region, extractor)
+        found = searcher.match(features, permitted, query.limit)
+    return [_hit(searcher.catalogue.record(one.position), one) for one in found]
+
+
+def relate(snapshot: Snapshot | None, a: Example, b: Example) -> Comparison:
+    first, second = (_features(snapshot, example, None, None) for example in (a, b))
+    verified = verify_either_way(Geometry.of(first), Geometry.of(second))
+    verdict = judge(verified, first["thumbnail"], second["thumbnail"])
+    size_a, size_b = first["size"][0], second["size"][0]
+    transform = np.diag([*(size_b / size_a), 1]) if verdict == "duplicate" else verified.transform
+    return Comparison(
+        score=round(confidence(verified, verdict), 4),
+        verdict=verdict,
+        inliers=verified.inliers,
+        mirrored=verdict == "match" and verified.mirrored,
+        outline=_outline(verdict, verified, *size_b.tolist()),
+        transform=None if verdict == "similar" else transform.tolist(),
+        points=verified.pixels.round(1).tolist(),
+        size_a=size_a.tolist(),
+        size_b=size_b.tolist(),
+    )
+
+
+def warm_up(served: Served | None) -> None:
+    noise = np.random.default_rng(0).integers(0, 256, (96, 96, 3), np.uint8)
+    example = Encoded(to_jpeg(noise, 96))
+    relate(None, example, example)
+    for mode in ("match", "similar"):
+        find(served, [example], Query(mode=mode))
+
+
+def _check(examples: Sequence[Example], query: Query) -> None:
+    if not examples:
+        raise InvalidRequest("a search needs an image, or the id of a stored picture")
+    if len(examples) > limits.EXAMPLES:
+        raise TooLarge(f"{len(examples)} examples is past the limit of {limits.EXAMPLES}")
+    if len(examples) > 1 and (query.mode != "similar" or query.region):
+        raise InvalidRequest(
+            "several examples can be combined only in similar mode, with no region"
+        )
+
+
+def _features(
+    snapshot: Snapshot | None, example: Example, region: Region | None, extractor: Extractor | None
+) -> Features:
+    if isinstance(example, Stored) and region is None:
+        record = record_of(snapshot, example.id)
+        assert snapshot
+        return load_features(snapshot.home, [record], extractor, keep=False)[0]
+    pixels, size = _pixels(snapshot, example, region, extraction.SIDE)
+    with stage("extract"):
+        features = extraction.identifying(pixels, size)
+    if extractor:
+        if extractor.side != extraction.SIDE:
+            pixels, _ = _pixels(snapshot, example, region, extractor.side)
+        features |= extractor.extract(pixels)
+    return features
+
+
+def _look(snapshot: Snapshot, example: Example, region: Region | None) -> np.ndarray:
+    if isinstance(example, Stored) and region is None:
+        record_of(snapshot, example.id)
+        return snapshot.catalogue.cell(
+            "look", snapshot.register.find("id", [example.id])[example.id]
+        )
+    pixels, _ = _pixels(snapshot, example, region, extraction.SIDE)
+    return snapshot.vocabulary.look({"appearance": appearance.describe(pixels)})
+
+
+def _pixels(
+    snapshot: Snapshot | None, example: Example, region: Region | None, side: int
+) -> tuple[np.ndarray, tuple[int, int]]:
+    """The pixels, and the size at full scale of what they show."""
+    if isinstance(example, Stored):
+        record = record_of(snapshot, example.id)
+        assert snapshot
+        data = read_original(snapshot.home, record, record.batch, record.slot)
+        example = Encoded(data, example.id)
+    with stage("decode"):
+        pixels, width, height, _ = decode(example.data, side, example.name, region)
+    return pixels, pixels.shape[1::-1] if region else (width, height)
+
+
+def _hit(record: StoredRecord, found: Found) -> Hit:
+    verified = found.verified
+    return Hit(
+        id=record.id,
+        score=round(found.score, 4),
+        verdict=found.verdict,
+        inliers=verified.inliers if verified else 0,
+        mirrored=bool(verified and verified.mirrored and found.verdict == "match"),
+        outline=_outline(found.verdict, verified, record.width, record.height),
+        metadata=record.metadata,
+        width=record.width,
+        height=record.height,
+    )
+
+
+def _outline(
+    verdict: Verdict, verified: Verified | None, width: int, height: int
+) -> list[Point] | None:
+    if verdict == "duplicate":
+        return [(0, 0), (width, 0), (width, height), (0, height)]
+    return verified.outline().round(1).tolist() if verified and verdict == "match" else None

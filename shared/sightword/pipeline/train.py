@@ -1,0 +1,170 @@
+"""Step two: learn a vocabulary from a sample, and encode the stored features again with it."""
+
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from sightword import methods
+from sightword.errors import Damaged, InvalidRequest
+from sightword.features.extraction import Features
+from sightword.index.records import Records, StoredRecord
+from sightword.index.segment import Entry, Segment
+from sightword.methods.parts import Sample
+from sightword.pipeline import progress, vocabulary
+from sightword.pipeline.ingest import by_pack, extractor_of, load_features
+from sightword.pipeline.snapshot import Snapshot, latest, segment_key
+from sightword.pipeline.spread import Spread
+from sightword.pipeline.vocabulary import LOOKS, Vocabulary
+from sightword.schema import Settings, checked
+from sightword.storage import files
+from sightword.storage.home import Home
+from sightword.storage.manifest import Generation, Manifest
+from sightword.storage.store import Chunks, Missing
+from sightword.vocabulary import looks
+
+GROWTH = 4  # retraining at each fourfold growth costs a third more than training once
+# While writes are waiting, the collection is about to outgrow any vocabulary, so wait for longer.
+GROWTH_WHILE_BUSY = 64
+LOOK_PICTURES = 1024  # the least that a sample has, as the looks are learnt from it too
+
+logger = logging.getLogger(__name__)
+
+
+def outgrown(state: Manifest, *, busy: bool) -> bool:
+    """Whether most of the pictures that the vocabulary serves are not those that it knew."""
+    growth = GROWTH_WHILE_BUSY if busy else GROWTH
+    if state.generation is None or state.generation.info is None:
+        return False
+    # A vocabulary learnt from blank pictures is no use for the first real one.
+    blank = state.generation.info.words == 1 and state.settings.words != 1 and not busy
+    shrunk = state.images * growth < state.trained_on
+    return shrunk or state.arrivals >= (1 if blank else growth - 1) * state.trained_on
+
+
+def changed_settings(current: Settings, changes: Mapping[str, object]) -> Settings:
+    """Options hold until they are changed, or a new method or option leaves no room for them."""
+    asked = checked(Settings, **changes)
+    kept = current.model_dump(exclude_defaults=True)
+    if "bandwidth" in changes and "words" not in changes:
+        kept.pop("words", None)
+    if "words" in changes or changes.get("clustering") == "kmeans":
+        kept.pop("bandwidth", None)
+    if "method" in changes and asked.method != current.method:
+        kept = {name: value for name, value in kept.items() if name in ("words", "clustering")}
+        with suppress(InvalidRequest):
+            return _permitted(checked(Settings, **kept | dict(changes)))
+        return _permitted(asked)
+    return _permitted(checked(Settings, **kept | dict(changes)))
+
+
+def train(home: Home, name: str, spread: Spread = map) -> None:
+    """Store the vocabulary that the manifest asks for, or the reason why there cannot be one."""
+    snapshot = latest(home)
+    training = snapshot.manifest.training
+    if training is None or training.generation.name != name:
+        return
+    key = vocabulary.key(home, training.generation)
+    if home.store.exists(key):
+        return
+    job = {"job": home.job_id(training.job)} if training.job else {}
+    try:
+        settings, strict = training.generation.settings, training.job is not None
+        content = fit_to(snapshot, settings, strict, spread, progress.writer(home, name)).encoded()
+    except Exception as error:
+        content = files.encode({"error": progress.lasting(error, snapshot)})
+    home.store.create(key, content)
+    logger.info("trained generation %s", name, extra=job)
+
+
+def fit_to(
+    snapshot: Snapshot,
+    settings: Settings,
+    strict: bool,
+    spread: Spread,
+    report: Callable[[float], None] = lambda fraction: None,
+) -> Vocabulary:
+    register, home = snapshot.register, snapshot.home
+    positions = register.positions()
+    _, firsts = np.unique(register.digests[positions], return_index=True)
+    wanted = max(methods.named(settings.method).SAMPLE_PICTURES, LOOK_PICTURES)
+    sample = [register.record(position) for position in positions[firsts[:wanted]]]
+    extractor, groups = extractor_of(settings), by_pack(sample)
+    whole = len(sample) == len(firsts)
+    features: dict[str, Features] = {}
+    loaded = spread(lambda group: load_features(home, group, extractor, keep=whole), groups)
+    for group, found in zip(groups, loaded, strict=True):
+        features |= {record.sha256: one for record, one in zip(group, found, strict=True)}
+        report(0.3 * len(features) / len(sample))
+    previous: Mapping[str, np.ndarray] = {}
+    with suppress(Missing, Damaged):
+        previous = snapshot.vocabulary.arrays
+    return fit(settings, features, len(firsts), strict, previous, lambda f: report(0.3 + 0.7 * f))
+
+
+def fit(
+    settings: Settings,
+    features: Mapping[str, Features],
+    population: int,
+    strict: bool = False,
+    previous: Mapping[str, np.ndarray] | None = None,
+    report: Callable[[float], None] = lambda fraction: None,
+) -> Vocabulary:
+    """`features` are keyed by their picture's SHA-256, whose order stands in for a shuffle."""
+    method, hashes = methods.named(settings.method), sorted(features)
+    chosen = hashes[: method.SAMPLE_PICTURES]
+    digests = np.array([int(sha256[:16], 16) for sha256 in chosen], np.uint64)
+    sample = Sample(
+        [features[h] for h in chosen], digests, population, strict, previous or {}, report
+    )
+    arrays, info = method.train(sample, settings)
+    appearances = np.concatenate([features[sha256]["appearance"] for sha256 in hashes])
+    arrays |= {LOOKS + name: array for name, array in looks.train(appearances).items()}
+    return Vocabulary(settings, info.model_copy(update={"trained_on": population}), arrays)
+
+
+def reindex(home: Home, generation_name: str, part_name: str, spread: Spread = map) -> None:
+    """Write one part's segment under the vocabulary that is in training."""
+    snapshot = latest(home)
+    training = snapshot.manifest.training
+    if training and training.generation.name == generation_name:
+        ensure_segment(snapshot, training.generation, part_name, spread)
+
+
+def ensure_segment(snapshot: Snapshot, generation: Generation, name: str, spread: Spread) -> None:
+    home = snapshot.home
+    key = segment_key(home, generation, name)
+    for part in snapshot.manifest.parts:
+        if part.name == name and not home.store.exists(key):
+            words = snapshot.vocabulary_of(generation)
+            home.store.create(key, encode_part(home, snapshot.records(part), words, spread))
+
+
+def encode_part(home: Home, records: Records, words: Vocabulary, spread: Spread) -> Chunks:
+    """A segment with the same rows as the records, from the stored features."""
+    extractor = extractor_of(words.settings)
+
+    def encode_pack(group: Sequence[StoredRecord]) -> dict[int, Entry]:
+        features = load_features(home, group, extractor)
+        return {r.sequence: words.entry(one) for r, one in zip(group, features, strict=True)}
+
+    entries = {k: v for done in spread(encode_pack, by_pack(records)) for k, v in done.items()}
+    blank = _blank_like(next(iter(entries.values())))  # for removed rows
+    rows = [entries.get(sequence, blank) for sequence in records.arrays["sequence"].tolist()]
+    return encode_segment(rows, words)
+
+
+def encode_segment(entries: Sequence[Entry], words: Vocabulary) -> Chunks:
+    return files.encode(None, Segment.pieces(entries, words.info.words or 0))
+
+
+def _blank_like(entry: Entry) -> Entry:
+    """A column that has one line for each row needs one for a removed row too."""
+    columns = {name: np.zeros_like(cell[:1]) for name, cell in entry.columns.items()}
+    return Entry(entry.words[:0], entry.payloads[:0], columns)
+
+
+def _permitted(settings: Settings) -> Settings:
+    methods.named(settings.method).check(settings)
+    return settings

@@ -1,0 +1,125 @@
+"""The write log. A write is acknowledged once its batch has a number here."""
+
+import time
+import uuid
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal, NamedTuple
+
+from pydantic import Field
+
+from sightword.errors import Unavailable
+from sightword.schema import Outcome, Schema, Source, Task
+from sightword.storage import files
+from sightword.storage.home import Home, grace
+from sightword.storage.store import Missing
+
+
+class Add(Schema):
+    op: Literal["add"] = "add"
+    id: str
+    name: str
+    sha256: str
+    size: int
+    metadata: dict[str, Any] | None = None
+    source: Source | None = None
+    replace: bool = False
+    in_place: bool = False
+
+
+class Amend(Schema):
+    """Changes a record. With `sha256`, it is an add of the very picture that the id has."""
+
+    op: Literal["amend"] = "amend"
+    id: str
+    sha256: str | None = None
+    metadata: dict[str, Any] | None = None
+    merge: bool = False
+    source: Source | None = None
+    in_place: bool = False
+
+
+class Remove(Schema):
+    op: Literal["remove"] = "remove"
+    id: str
+    dismiss: bool = True
+
+
+class Refused(Schema):
+    """An add that failed on arrival. It is logged so that its job has every result, in order."""
+
+    op: Literal["refused"] = "refused"
+    id: str
+    outcome: Outcome
+
+
+Operation = Annotated[Add | Amend | Remove | Refused, Field(discriminator="op")]
+
+
+class Batch(Schema):
+    time: str = ""
+    operations: list[Operation] = []
+    task: Task | None = None
+
+
+class Logged(NamedTuple):
+    """A log entry: the permanent pointer to a batch, with what planning needs to know of it."""
+
+    number: int
+    batch: str
+    pictures: int  # to ingest
+    task: str | None  # its kind
+    total: int  # operations in the log, up to and including this entry
+
+
+def append(
+    home: Home,
+    operations: Sequence[Operation] = (),
+    originals: Mapping[int, bytes] | None = None,
+    task: Task | None = None,
+) -> Logged:
+    """Store a batch and its originals, which are keyed by their operation's place, and log it."""
+    started, name = time.time(), uuid.uuid4().hex
+    now = datetime.now(UTC).isoformat(timespec="seconds")
+    batch = Batch(time=now, operations=list(operations), task=task)
+    # The batch goes first: while it is young, clean-up spares the originals under its name.
+    home.store.put({home.key("batches", name): files.encode(batch.model_dump(mode="json"))})
+    home.store.put({original_key(home, name, i): [data] for i, data in (originals or {}).items()})
+    pictures = sum(isinstance(operation, Add) for operation in operations)
+    while True:
+        head = home.log.head()
+        total = total_at(home, head) + len(operations)
+        entry = Logged(head + 1, name, pictures, task.kind if task else None, total)
+        _refuse_if_stalled(started)
+        if home.log.claim(entry.number, entry._asdict()):
+            _refuse_if_stalled(started)
+            return entry
+
+
+def entry(home: Home, number: int) -> Logged:
+    return Logged(**home.log.read(number))
+
+
+def entries_after(home: Home, applied: int, most: int | None = None) -> list[Logged]:
+    return [entry(home, n) for n in range(applied + 1, home.log.head() + 1)[:most]]
+
+
+def total_at(home: Home, number: int) -> int:
+    return entry(home, number).total if number else 0
+
+
+def read_batch(home: Home, logged: Logged) -> Batch | None:
+    """None once clean-up has taken it: it was applied, or its writer stalled and gave up."""
+    try:
+        return Batch.model_validate(files.read(home.store, home.key("batches", logged.batch)).value)
+    except (Missing, files.DamagedFile):
+        return None
+
+
+def original_key(home: Home, batch: str, slot: int) -> str:
+    return home.key("images", batch, slot)
+
+
+def _refuse_if_stalled(started: float) -> None:
+    if time.time() - started > grace() / 2:
+        raise Unavailable("the write stalled for so long that clean-up may have undone it; retry")

@@ -1,0 +1,97 @@
+"""The manifest: a collection's whole state. Creating the next numbered one is the only commit."""
+
+import bisect
+import time
+import uuid
+
+from pydantic import ConfigDict, Field
+
+from sightword.schema import Schema, Settings, Task, VocabularyInfo
+from sightword.storage import files
+from sightword.storage.home import Home, read_or_spare, with_spare
+
+
+class Frozen(Schema):
+    model_config = ConfigDict(frozen=True)
+
+
+class Part(Frozen):
+    """A run of pictures: their records, what has changed in those, and their segment."""
+
+    name: str  # stands for these rows in this order, in every generation
+    records: str
+    changes: str | None = None
+    rows: int
+    live: int
+    removed_since: float | None = None
+
+
+class Generation(Frozen):
+    """A vocabulary, and the segments that are encoded with it."""
+
+    name: str
+    settings: Settings
+    info: VocabularyInfo | None = None  # once trained
+
+
+class Training(Frozen):
+    generation: Generation
+    job: int | None = None  # None: set off by growth
+    parts: list[str]  # those at the start, which workers re-index; the indexer does later ones
+
+
+class Queued(Frozen):
+    number: int
+    task: Task
+
+
+class Manifest(Frozen):
+    version: int = 0
+    applied: int = 0  # the last log entry that searches show
+    settings: Settings = Field(default_factory=Settings)
+    generation: Generation | None = None  # None while there are no pictures
+    training: Training | None = None
+    trained_on: int = 0
+    arrivals: int = 0  # pictures added since then
+    parts: list[Part] = []  # oldest first
+    tasks: list[Queued] = []  # done one at a time
+    ledger: str | None = None  # failed pictures and dismissed files
+    repairs: int = 0  # counts the times that files were rebuilt, so that readers reload them
+    dropped: bool = False
+
+    @property
+    def images(self) -> int:
+        return sum(part.live for part in self.parts)
+
+    def new_name(self) -> str:
+        """For a file that the next version may refer to. If that version does not, none will."""
+        return f"{self.version + 1}-{uuid.uuid4().hex[:16]}"
+
+
+def version_in(name: str) -> int | None:
+    """The version that a `new_name` was made for."""
+    version, dash, _ = name.partition("-")
+    return int(version) if dash and version.isdigit() else None
+
+
+def read(home: Home, version: int) -> Manifest:
+    if not version:
+        return Manifest()
+    if (state := home.manifests.read(version)["state"]) is None:
+        return Manifest(version=version, dropped=True)
+    return Manifest.model_validate(read_or_spare(home.store, home.key("states", state)).value)
+
+
+def commit(home: Home, draft: Manifest) -> bool:
+    """Make a changed copy of the latest manifest the next one. False if it was not the latest."""
+    version, state = draft.version + 1, None if draft.dropped else draft.new_name()
+    if state:
+        content = files.encode(draft.model_dump(mode="json") | {"version": version})
+        home.store.put(with_spare(home.key("states", state), content))
+    return home.manifests.claim(version, {"state": state, "time": time.time()})
+
+
+def version_at(home: Home, moment: float) -> int:
+    """The version that was the latest at that time."""
+    versions = range(1, home.manifests.head() + 1)
+    return bisect.bisect(versions, moment, key=lambda version: home.manifests.read(version)["time"])
