@@ -20,17 +20,18 @@ def test_greatest_agrees_with_sorting(k):
 def test_diffusion_gives_the_chance_of_reaching_the_source(n):
     graph = Graph.of(random_points(n))
     steps = np.zeros((n, n))
-    np.add.at(steps, (graph.starts, graph.ends), graph.weights / graph.degrees[graph.starts])
+    np.add.at(steps, (graph.starts, graph.ends), graph.weights)
+    steps /= steps.sum(axis=1, keepdims=True) + neighbours.LEAK
     steps[0] = 0  # the walk ends there
     chances = np.linalg.solve(np.eye(n) - neighbours.PERSISTENCE * steps, np.eye(n)[0])
     assert graph.diffuse(0) == pytest.approx(chances, abs=1e-3)
 
 
-def test_modularity_is_a_half_for_two_islands_and_nothing_for_one_group():
+def test_modularity_of_two_islands_apart_and_together():
     island = random_points(30) * 0.1 + 1
     graph = Graph.of(unit(np.vstack([island, -island])))
-    assert graph.modularity(np.repeat([0, 1], 30)) == pytest.approx(0.5)
-    assert graph.modularity(np.zeros(60, int)) == pytest.approx(0)
+    assert graph.modularity(np.repeat([0, 1], 30)) == pytest.approx(1 - neighbours.RESOLUTION / 2)
+    assert graph.modularity(np.zeros(60, int)) == pytest.approx(1 - neighbours.RESOLUTION)
 
 
 def test_distinct_rows_come_in_one_order():

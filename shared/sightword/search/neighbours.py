@@ -9,11 +9,12 @@ from sightword.compiled import kernel
 NEIGHBOURS = 10
 FALLOFF = 0.1  # an edge weakens by a factor of e for each such drop in cosine
 ONE_SIDED = 0.1  # of an edge's weight, when only one end counts the other as a neighbour
-# Each node also has edges that lead nowhere, as strong as those to unrelated looks. Without them,
+# A walk may also take edges that lead nowhere, as strong as those to unrelated looks. Without them,
 # a picture like no other would seem closely tied to whichever is least unlike it.
 UNRELATED = 0.25  # a cosine that chance reaches
 LEAK = NEIGHBOURS * np.exp((UNRELATED - 1) / FALLOFF)
 PERSISTENCE = 0.98  # the chance that a walk takes another step: it runs for about 50
+RESOLUTION = 0.5  # of modularity; at the usual 1, it pays to split a large, uniform group
 ITERATIONS = 25  # of conjugate gradients; more no longer change a ranking
 
 
@@ -35,25 +36,23 @@ class Graph(NamedTuple):
         mutual = (nearest[ends] == starts[:, None]).any(axis=1)
         weights = np.exp((cosines[starts, ends] - 1) / FALLOFF) * np.where(mutual, 1, ONE_SIDED)
         starts, ends, weights = np.r_[starts, ends], np.r_[ends, starts], np.r_[weights, weights]
-        return cls(starts, ends, weights, np.bincount(starts, weights) + LEAK)
-
-    def normalised_weights(self) -> np.ndarray:
-        return self.weights / np.sqrt(self.degrees[self.starts] * self.degrees[self.ends])
+        return cls(starts, ends, weights, np.bincount(starts, weights))
 
     def modularity(self, labels: np.ndarray) -> float:
         """How much more of the weight lies inside groups than chance would put there (Newman)."""
-        shares = self.normalised_weights()  # so that sparse regions count as much as dense ones
+        shares = self._relative_to(self.degrees)  # sparse regions count as much as dense ones
         shares /= shares.sum()
         inside = shares[labels[self.starts] == labels[self.ends]].sum()
-        return float(inside - (np.bincount(labels[self.starts], shares) ** 2).sum())
+        return float(inside - RESOLUTION * (np.bincount(labels[self.starts], shares) ** 2).sum())
 
     def diffuse(self, source: int) -> np.ndarray:
         """How closely each node is tied to `source`, from 0 to 1 (Zhou et al., 2003).
 
         It is the chance that a random walk from the node reaches the source before it stops.
         """
-        weights = PERSISTENCE * self.normalised_weights()
-        solution, residual = np.zeros((2, len(self.degrees)))
+        degrees = self.degrees + LEAK
+        weights = PERSISTENCE * self._relative_to(degrees)
+        solution, residual = np.zeros((2, len(degrees)))
         residual[source] = error = 1.0
         direction = residual.copy()
         for _ in range(ITERATIONS):
@@ -65,8 +64,11 @@ class Graph(NamedTuple):
             if error < 1e-16:
                 break
             direction = residual + error / previous * direction
-        solution /= np.sqrt(self.degrees)
+        solution /= np.sqrt(degrees)
         return (solution / solution[source]).clip(0, 1)
+
+    def _relative_to(self, degrees: np.ndarray) -> np.ndarray:
+        return self.weights / np.sqrt(degrees[self.starts] * degrees[self.ends])
 
 
 @kernel
