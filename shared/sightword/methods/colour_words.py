@@ -30,13 +30,11 @@ POINTS = 400_000  # clustered; more make words no better
 def check(settings: Settings) -> None:
     allow_only(settings, "clustering", "words", "bandwidth", "dimensions", "colour", "alpha")
     check_bandwidth(settings)
-    shape, colour = _layout(settings)
+    shape, _ = _layout(settings)
     if shape < 1:
         raise InvalidRequest(f"colour takes {RGB} dimensions, so ask for at least {RGB + 1}")
     if shape > SIFT:
         raise InvalidRequest(f"without colour there are at most {SIFT} dimensions")
-    if settings.alpha is not None and not colour:
-        raise InvalidRequest("alpha weighs shape against colour, so it needs colour")
 
 
 def extractor(settings: Settings) -> Extractor:
