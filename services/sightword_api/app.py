@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from contextlib import ExitStack
+from functools import cached_property
+from typing import IO, TYPE_CHECKING, Any
 
-from flask import Flask, Response
+from flask import Flask, Request, Response
 from flask_cors import CORS
 from werkzeug.routing import BaseConverter
 
@@ -39,11 +41,26 @@ class AnyText(BaseConverter):
     part_isolating = False
 
 
+class TidyRequest(Request):
+    """Werkzeug leaves the temporary files of a refused or broken upload to the garbage collector."""
+
+    @cached_property
+    def _spools(self) -> ExitStack:
+        return ExitStack()
+
+    def _get_file_stream(self, *arguments: Any, **options: Any) -> IO[bytes]:
+        return self._spools.enter_context(super()._get_file_stream(*arguments, **options))
+
+    def close(self) -> None:
+        self._spools.close()
+
+
 def create_app(
     library: Library, settings: ServerSettings, stopping: Callable[[], bool] = lambda: False
 ) -> Flask:
     """The API and the page over `library`. Once `stopping()` is true, waits end early."""
     app = Flask(__name__, static_folder=None)
+    app.request_class = TidyRequest
     app.config.update(
         LINK_KEY=links.signing_key(settings),
         MAX_CONTENT_LENGTH=limits.BATCH_BYTES + JSON_BYTES,
