@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import PIL.Image
 
 from sightword import limits
-from sightword.errors import BadImage, InvalidRequest, TooLarge
+from sightword.errors import BadImage, InvalidRequest
 from sightword.features.formats import ORIENTATION, check_size, orientation
 from sightword.schema import Source, Upload, checked
 
@@ -57,7 +57,7 @@ def to_upload(
 ) -> Upload:
     source = None
     if isinstance(image, str | os.PathLike):
-        path = Path(os.path.expanduser(image))  # noqa: PTH111 (`~draft.jpg` is only a name)
+        path = to_path(image)
         # Taken before reading, so that a file edited in between is seen as changed next time.
         source = to_source(path) if os.path.isfile(path) else None  # noqa: PTH113 (never raises)
         id = path_text(path.name) if id is None else id
@@ -87,6 +87,13 @@ def to_filters(filter: Mapping[str, Any] | Sequence[str] | str | None) -> list[s
     return expressions
 
 
+def to_path(path: str | os.PathLike[str]) -> Path:
+    """A path as a user gave it. `~` is the home folder, but `~draft.jpg` is only a name."""
+    if not os.fspath(path):  # an unset shell variable must not mean the current folder
+        raise InvalidRequest("a path is empty")
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (`Path.expanduser` raises for such names)
+
+
 def to_source(path: Path) -> Source:
     """A file's identity: the same whichever link or relative path led to its folder."""
     status = path.stat()
@@ -110,12 +117,12 @@ def read_file(path: str | os.PathLike[str]) -> bytes:
     """An image file's content. One past the limit is refused without being read."""
     name = path_text(path)
     try:
-        with Path(os.path.expanduser(path)).open("rb") as file:  # noqa: PTH111
+        with to_path(path).open("rb") as file:
             size = os.fstat(file.fileno()).st_size
             check_size(size, name)
             # A pipe or a device does not know its size, and may never end.
             data = file.read() if size else file.read(limits.IMAGE_BYTES + 1)
-    except TooLarge:
+    except InvalidRequest:
         raise
     except (OSError, ValueError) as error:
         raise BadImage(f"{name} cannot be read: {getattr(error, 'strerror', error)}") from None

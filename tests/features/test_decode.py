@@ -2,7 +2,6 @@ import io
 import struct
 import zlib
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pillow_heif
@@ -10,16 +9,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageCms, ImageDraw, ImageOps
-from skimage import data as samples
 
 from sightword import limits
 from sightword.errors import BadImage, InvalidRequest, TooLarge
 from sightword.features import decode as decoding
 from sightword.features.decode import decode, sniff, to_jpeg
+from tests.pictures import DATA, needs_data, photo
 
-FORMATS = Path(__file__).parents[3] / "shared/data/formats"
-needs_formats = pytest.mark.skipif(not FORMATS.is_dir(), reason="needs ../shared/data/formats")
-PHOTO = Image.fromarray(samples.astronaut()).crop((0, 0, 480, 320)).reduce(2)
+FORMATS = DATA / "formats"
+PHOTO = Image.fromarray(photo("astronaut.png")).crop((0, 0, 480, 320)).reduce(2)
 LOSSLESS = {"PNG": {}, "TIFF": {}, "WEBP": {"lossless": True}}
 
 
@@ -274,7 +272,7 @@ def test_previews_are_small_and_carry_no_exif():
     assert (preview.format, preview.size, dict(preview.getexif())) == ("JPEG", (80, 120), {})
 
 
-@needs_formats
+@needs_data
 def test_real_files_decode_the_same_in_threads():
     prose = {".txt", ".md", ".rst", ""}
     files = [p.read_bytes() for p in FORMATS.rglob("*") if p.is_file() and p.suffix not in prose]
@@ -285,7 +283,7 @@ def test_real_files_decode_the_same_in_threads():
         assert np.array_equal(decode(data, 128).pixels, pixels)
 
 
-@needs_formats
+@needs_data
 @pytest.mark.parametrize(
     ("twin", "pattern"),
     [

@@ -154,7 +154,7 @@ class _Trial:
         self, name: str, pictures: list[Labelled], index: _Anonymous, k: int, neighbours: int
     ) -> None:
         self.name = name
-        self.groups = {id: p.group for p in pictures if (id := index.id(p.path))}
+        self.groups = {index.id(p.path): p.group for p in pictures if p.indexed}
         self._scorer = Scorer(self.groups, k, neighbours)
         asked = [(index.id(p.path), p) for p in pictures if p.query]
         self._queries = [(id, p) for id, p in asked if self._scorer.can_answer(id, p.group)]

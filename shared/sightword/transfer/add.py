@@ -1,7 +1,6 @@
 """Adds files, folders and buckets to a collection, and keeps it in step with them."""
 
 import hashlib
-import math
 import os
 import shutil
 from collections import deque
@@ -23,8 +22,7 @@ from sightword.transfer.summary import Stage, Summary, Watch, failure
 
 BATCH_IMAGES = 64  # enough that storing a batch costs little beside reading its pictures
 BATCH_BYTES = 64 * 2**20
-SMALLEST_BATCH = 8
-IN_FLIGHT = 128  # batches sent and not yet searchable: enough for a large cluster's workers
+IN_FLIGHT = 32  # batches sent and not yet searchable, which keeps as many workers busy
 READERS = 4  # threads, which hide the latency of a bucket or a network disk
 EDITS = 500  # in one write; 32 MB at the limit on metadata
 DERIVED_BYTES = 130_000  # a picture's features, preview and share of the index, roughly
@@ -226,13 +224,10 @@ class _Run:
 
 
 def _batches(plan: Plan) -> Iterator[list[tuple[Origin, File]]]:
-    """Small enough that even a few pictures are spread over every core."""
-    share = math.ceil(plan.files / (2 * (os.cpu_count() or 1)))
-    most = min(max(share, SMALLEST_BATCH), BATCH_IMAGES)
     batch: list[tuple[Origin, File]] = []
     size = 0
     for origin, file in plan:
-        if batch and (len(batch) == most or size + file.size > BATCH_BYTES):
+        if batch and (len(batch) == BATCH_IMAGES or size + file.size > BATCH_BYTES):
             yield batch
             batch, size = [], 0
         batch.append((origin, file))

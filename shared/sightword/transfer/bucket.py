@@ -74,7 +74,7 @@ class Prefix:
                 return Passed.skipped(id, path, reason)
         except BadImage as error:
             return Passed.failed(id, path, error)
-        return File(id, path, path, item.size, item.etag[:64], named=not inside)
+        return File(id, path, path, item.size, item.etag[:64])
 
     def _list(self, prefix: str, *, recursive: bool) -> Iterator[Any]:
         with self._explained(self.root):

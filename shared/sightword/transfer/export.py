@@ -3,12 +3,11 @@
 import os
 import re
 from itertools import count
-from pathlib import Path
 
 from sightword.collection import Collection
 from sightword.errors import BadImage, Damaged, InvalidRequest, NotFound, Unavailable
 from sightword.features.formats import EXTENSIONS, FORMATS
-from sightword.inputs import path_text
+from sightword.inputs import path_text, to_path
 from sightword.schema import Record
 from sightword.transfer import listing
 from sightword.transfer.origin import extension, is_hidden
@@ -26,7 +25,7 @@ def export(
     collection: Collection, folder: str | os.PathLike[str], watch: Watch | None = None
 ) -> Summary:
     """Write every picture to a new or empty folder, each under a name as near its id as is safe."""
-    target = Path(folder).expanduser()
+    target = to_path(folder)
     collection.settle()
     summary = Summary(stage="exporting", total=collection.status().images)
     try:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sightword.errors import BadImage, InvalidRequest, NotFound
 from sightword.features import formats
-from sightword.inputs import path_text, read_file, text_path
+from sightword.inputs import path_text, read_file, text_path, to_path
 from sightword.transfer import listing
 from sightword.transfer.origin import File, Passed, is_hidden, reason_to_skip
 
@@ -16,9 +16,7 @@ class Folder:
     """A folder, or a single file. `data` is the data folder, which is never entered."""
 
     def __init__(self, path: str | os.PathLike[str], data: Path | None) -> None:
-        if not os.fspath(path):  # an unset shell variable must not mean the current folder
-            raise InvalidRequest("a path is empty")
-        self._typed = typed = Path(os.path.expanduser(path))  # noqa: PTH111 (`~x` may be a name)
+        self._typed = typed = to_path(path)
         self._is_folder = os.path.isdir(typed)  # noqa: PTH112 (never raises)
         real = Path(os.path.realpath(typed if self._is_folder else typed.parent))
         self._path = real if self._is_folder else real / typed.name
@@ -99,7 +97,7 @@ class Folder:
             if not named and os.path.islink(path) and not os.path.exists(path):  # noqa: PTH110, PTH114
                 return Passed.skipped(id, where, "broken link")
             return self._unreadable(path, inside, error)
-        return File(id, self._shown(inside), where, status.st_size, str(status.st_mtime_ns), named)
+        return File(id, self._shown(inside), where, status.st_size, str(status.st_mtime_ns))
 
     def _unreadable(self, path: Path, inside: str, error: OSError) -> Passed:
         kind = NotFound if isinstance(error, FileNotFoundError) else BadImage

@@ -5,16 +5,19 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from enum import IntEnum
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from sightword.errors import InvalidRequest
-from sightword.inputs import path_text
+from sightword.features.formats import EXTENSIONS
+from sightword.inputs import path_text, to_path
 from sightword.schema import Edit, checked
+from sightword.transfer.origin import extension
 from sightword.transfer.spreadsheet import Row, plain, read_sheet
 
 NAMING_HEADINGS = {"id", "path", "file", "filename", "filepath", "name", "image", "picture"}
 NAMING_HEADINGS |= {"photo", "imageid", "imagename", "imagefile", "imagepath", "sourcefile"}
+
+SAMPLE_ROWS = 20  # in which to spot a column of file names that has some other heading
 
 
 class Candidate(NamedTuple):
@@ -43,8 +46,10 @@ class Match(NamedTuple):
 class MetadataFile:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.name = path_text(path)
-        self._folder = Path(path).expanduser().parent.resolve()
-        self._sheet = read_sheet(Path(path).expanduser(), NAMING_HEADINGS)
+        self._folder = to_path(path).parent.resolve()
+        self._sheet = read_sheet(to_path(path), NAMING_HEADINGS)
+        if any(map(_is_file_name, self._sheet.headings)):
+            raise InvalidRequest(f'{self.name} has no headings; start it like "file,title,price"')
         if len(self._sheet.headings) < 2 or not self._sheet.rows:
             raise InvalidRequest(
                 f"{self.name} holds no metadata: it needs a row of headings, such as "
@@ -80,10 +85,13 @@ class MetadataFile:
 
     def _match(self, pictures: Iterable[Candidate]) -> dict[str, dict[int, Match]]:
         """For each column that may name pictures, those that each line names most surely."""
-        headings = self._sheet.headings
-        known = [heading for heading in headings if plain(heading) in NAMING_HEADINGS]
+        headings, sample = self._sheet.headings, self._sheet.rows[:SAMPLE_ROWS]
+        likely = [
+            *(heading for heading in headings if plain(heading) in NAMING_HEADINGS),
+            *(key for row in sample for key, cell in row.cells.items() if _is_file_name(cell)),
+        ]
         matches: dict[str, dict[int, Match]] = {
-            heading: {} for heading in ([*known, headings[0]] if known else headings)
+            heading: {} for heading in ([*likely, headings[0]] if likely else headings)
         }
         cells = defaultdict(list)
         for row in self._sheet.rows:
@@ -116,6 +124,10 @@ def _names(picture: Candidate) -> set[tuple[Likeness, str]]:
                 names.add((Likeness.ENDING, ending))
                 names.add((Likeness.STEM, os.path.splitext(ending)[0]))  # noqa: PTH122
     return names
+
+
+def _is_file_name(cell: str) -> bool:
+    return extension(cell) in EXTENSIONS
 
 
 def _loose(name: str) -> str:

@@ -25,7 +25,6 @@ class File(NamedTuple):
     path: str
     size: int
     modified: str
-    named: bool = False  # by the user, rather than found in a folder
     metadata: dict[str, Any] | None = None  # only in an export, which then gives the id too
     replace: bool = False
     new: bool = True  # no picture has its id yet

@@ -35,6 +35,7 @@ class Plan:
         self._remember = sync or len(origins) > 1  # one walk never meets a path or an id twice
         self._paths: set[str] = set()
         self._ids: set[str] = set()
+        self._named = {origin.root for origin in origins}
         self.files = 0
         self.new_bytes = 0
         self.vanished: list[Record] = []
@@ -109,7 +110,7 @@ class Plan:
 
         if record and record.source == file.source:
             summary.count(Outcome(id=id, status="unchanged"))
-        elif known.dismissed and not file.named:
+        elif known.dismissed and file.path not in self._named:
             summary.count(Outcome(id=id, status="skipped", error="removed earlier"))
         else:
             try:

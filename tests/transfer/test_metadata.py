@@ -1,0 +1,74 @@
+import pytest
+
+from sightword.errors import InvalidRequest
+from sightword.transfer.add import add_paths
+from sightword.transfer.metadata import Candidate, MetadataFile
+from tests.transfer.folders import contents, fill
+
+IDS = ["shop/1.jpg", "shop/2.jpg", "shop/x/cafe\u0301.JPG", "shop/x/b.jpg", "shop/y/b.jpg"]
+
+
+def apply(tmp_path, text):
+    (tmp_path / "m.csv").write_text(text, encoding="utf-8")
+    pictures = [Candidate(id, f"{tmp_path}/{id}", {}, wanted=True) for id in IDS]
+    pictures.append(Candidate("other/z.jpg", None, {}, wanted=False))
+    edits, problems = MetadataFile(tmp_path / "m.csv").edits(pictures)
+    return {edit.id: edit.metadata for edit in edits}, [p.split(", ", 1)[1] for p in problems]
+
+
+@pytest.mark.parametrize(
+    "name", [IDS[2], "café.jpg", "x\\CAFÉ.jpg", "./x/café.jpg", "café", "{}/shop/x/café.JPG"]
+)
+def test_ways_to_name_a_picture(tmp_path, name):
+    text = f"sku,File Name\n007,{name.format(tmp_path)}"
+    assert apply(tmp_path, text) == ({IDS[2]: {"sku": "007"}}, [])
+
+
+def test_row_numbers_do_not_pass_for_names(tmp_path):
+    edits, _ = apply(tmp_path, "id,image\n1,2.jpg\n2,gone.jpg\n")
+    assert edits == {"shop/2.jpg": {"id": "1"}}
+
+
+def test_the_naming_column_may_have_any_heading(tmp_path):
+    edits, _ = apply(tmp_path, "Name;Bilddatei\nStuhl;2.jpg\n")
+    assert edits == {"shop/2.jpg": {"Name": "Stuhl"}}
+
+
+def test_rows_that_cannot_be_used_are_reported(tmp_path):
+    rows = ["file,k", "b.jpg,1", "z.jpg,2", ",3", "1.jpg,4", "1.jpg,5", "other/z.jpg,6"]
+    edits, problems = apply(tmp_path, "\n".join([*rows, "2.jpg," + "x" * 70_000]))
+    assert edits == {"shop/1.jpg": {"k": "4"}, "other/z.jpg": {"k": "6"}}
+    assert problems[:4] == [
+        "line 2: b.jpg could be shop/x/b.jpg or shop/y/b.jpg; give the whole id",
+        "line 3: no picture is called z.jpg",
+        'line 4: "file" is empty',
+        'line 6: an earlier row gives shop/1.jpg another "k"',
+    ]
+    assert problems[4].startswith("line 8: metadata: takes")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("file,k\nno.jpg,1", "no row of"),
+        ("file,k\n", "holds no metadata"),
+        ("1.jpg,red\n2.jpg,blue", "has no headings"),
+    ],
+)
+def test_a_file_of_no_use_is_refused(tmp_path, text, cause):
+    with pytest.raises(InvalidRequest, match=cause):
+        apply(tmp_path, text)
+
+
+def test_metadata_is_merged_and_can_be_filtered(collection, tmp_path):
+    shop, sheet = fill(tmp_path / "shop", {"a.jpg": 1, "b.jpg": 2}), tmp_path / "m.csv"
+    sheet.write_bytes(b"\xef\xbb\xbffile;sku;price\r\na.jpg;007;9,50\r\nb.jpg;7;100\r\n;;\r\n")
+    assert add_paths(collection, shop, metadata=sheet, dry_run=True).described == 2
+    assert add_paths(collection, shop, metadata=sheet).described == 2
+    assert add_paths(collection, shop, metadata=sheet).described == 0
+    for filter in ("price<20", "sku=007"):
+        assert [record.id for record in collection.records([filter])] == ["shop/a.jpg"]
+
+    sheet.write_text("file,price,sku\na.jpg,8,\n")
+    add_paths(collection, [], metadata=sheet)
+    assert contents(collection)["shop/a.jpg"] == {"sku": "007", "price": "8"}
