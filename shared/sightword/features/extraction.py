@@ -20,7 +20,8 @@ from sightword.features.sift import sift
 
 Features = dict[str, np.ndarray]
 
-SIDE = 640  # pixels along the longest side, at which features are found
+SIDE = 640  # pixels along the longest side, at which pictures are decoded
+KEYPOINT_SIDE = 512  # and at which keypoints are found; more costs time and finds no more matches
 KEYPOINTS = 600
 MOST_ENLARGEMENT = 2.0  # past this, enlarging a small picture finds no more real detail
 THUMBNAIL = (16, 16)
@@ -42,12 +43,13 @@ def extract(pixels: np.ndarray, size: tuple[int, int]) -> Features:
 def identifying(pixels: np.ndarray, size: tuple[int, int], keypoints: int = KEYPOINTS) -> Features:
     """All but the appearance, which a search for matches does not need."""
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
-    if (enlargement := min(SIDE / max(grey.shape), MOST_ENLARGEMENT)) > 1:
-        grey = cv2.resize(grey, None, fx=enlargement, fy=enlargement, interpolation=cv2.INTER_CUBIC)
+    zoom = min(KEYPOINT_SIDE / max(grey.shape), MOST_ENLARGEMENT)
+    shape = [max(1, round(length * zoom)) for length in grey.shape[::-1]]
+    grey = cv2.resize(grey, shape, interpolation=cv2.INTER_CUBIC if zoom > 1 else cv2.INTER_LINEAR)
     points, descriptors = sift(grey, keypoints)
-    zoom = np.divide(size, grey.shape[::-1])
-    points[:, :2] = (points[:, :2] + 0.5) * zoom
-    points[:, 2] *= zoom.mean()
+    scales = np.divide(size, grey.shape[::-1])
+    points[:, :2] = (points[:, :2] + 0.5) * scales
+    points[:, 2] *= scales.mean()
     small = colour.reduced(pixels)
     return {
         "size": np.array([size], np.int32),

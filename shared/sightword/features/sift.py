@@ -13,48 +13,64 @@ from sightword.features import scale_space
 from sightword.features.scale_space import BASE_BLUR, LEVELS, STEPS, vertex
 
 CELLS, DIRECTIONS = 4, 8
-GRID = 16  # gradients across a described patch
-SURVEY = 10  # gradients across the patch that decides shape and orientation
-ORIENTATION_BINS = 32
 LENGTH = 512
-
-# span, survey span, blur ratio, adaptations, second peak, clip, elongation
-P = np.array([16.0, 9.0, 0.55, 1, 0.8, 0.2, 3.0])
-BIAS = 1.5
-
+# Reorders a descriptor into that of the same spot in the mirrored picture.
 MIRRORED = np.arange(128).reshape(CELLS, CELLS, DIRECTIONS)[::-1, :, -np.arange(DIRECTIONS)].ravel()
+
+# Which peaks are kept: larger ones survive blur and shrinking, and a picture's busiest corner
+# (a caption, say) must not take them all.
+SCALE_PREFERENCE = 1.5
+CROWDING = 1.5
+DISTRICTS = 8  # along the longest side
+
+# Spans are in multiples of a keypoint's scale.
+GRID, SPAN = 16, 14.0  # gradients across the described patch, and its width
+SURVEY, SURVEY_SPAN = 10, 9.0  # the same for the patch that decides shape and orientation
+SHARPNESS = 0.45  # patches come from a level with this share of the keypoint's blur
+MOST_ELONGATION = 3.0
+ORIENTATION_BINS = 32
+RUNNER_UP = 0.8  # a second orientation this strong makes a second keypoint
 
 
 def _window(size: int, spread: float) -> np.ndarray:
     return np.exp(-0.5 * (np.linspace(-1, 1, size) / spread) ** 2).astype(np.float32)
 
 
+def _cell_weights() -> np.ndarray:
+    """For each cell, the weights of the gradients in its band of the grid."""
+    places = np.linspace(-0.75, CELLS - 0.25, GRID)
+    along = np.maximum(0, 1 - abs(places - np.arange(CELLS)[:, None])) * _window(GRID, 1.0)
+    weights = np.einsum("ai,bj->abij", along, along).reshape(CELLS, CELLS, -1).astype(np.float32)
+    return np.array(
+        [weights[row, :, start : start + BAND] for row, start in enumerate(BAND_STARTS)]
+    )
+
+
 SURVEY_WEIGHTS = np.outer(_window(SURVEY, 0.5), _window(SURVEY, 0.5))
-_cells = np.linspace(-0.75, CELLS - 0.25, GRID)
-POOLING = (np.maximum(0, 1 - abs(_cells - np.arange(CELLS)[:, None])) * _window(GRID, 1.0)).astype(
-    np.float32
-)
-BAND = 8 * GRID
-BAND_STARTS = np.array([0, 2, 6, 8]) * GRID
-BAND_WEIGHTS = np.array(
-    [
-        [np.outer(POOLING[b], POOLING[c]).ravel()[BAND_STARTS[b] :][:BAND] for c in range(4)]
-        for b in range(4)
-    ]
-)
+BAND, BAND_STARTS = 8 * GRID, np.array([0, 2, 6, 8]) * GRID  # a row of cells reaches 8 grid rows
+BAND_WEIGHTS = _cell_weights()
 
 
 def sift(grey: np.ndarray, limit: int) -> tuple[np.ndarray, np.ndarray]:
-    """Up to `limit` keypoints (x, y, scale, angle), the strongest first, and their descriptors."""
+    """Up to `limit` keypoints (x, y, scale, angle), the best first, and their descriptors."""
     space = scale_space.build(grey)
-    peaks = scale_space.peaks(space)
-    peaks = peaks[np.argsort(-peaks[:, 3] * peaks[:, 2] ** BIAS, kind="stable")[:limit]]
-    return _describe_all(space.pixels, space.octaves, peaks, limit, P)
+    peaks = _best_first(scale_space.peaks(space), max(grey.shape))
+    return _describe_all(space.pixels, space.octaves, peaks[:limit], limit)
+
+
+def _best_first(peaks: np.ndarray, side: int) -> np.ndarray:
+    merit = peaks[:, 3] * peaks[:, 2] ** SCALE_PREFERENCE
+    column, row = (peaks[:, :2] * (DISTRICTS / side)).astype(np.uint8).T
+    district = row * DISTRICTS + column
+    order = np.argsort(-merit)
+    order = order[np.argsort(district[order], kind="stable")]
+    rank = np.arange(len(order)) - np.searchsorted(district[order], district[order])
+    return peaks[order[np.argsort(-merit[order] / (rank + 3.0) ** CROWDING)]]
 
 
 @kernel
 def _describe_all(
-    pixels: np.ndarray, octaves: np.ndarray, peaks: np.ndarray, limit: int, P: np.ndarray
+    pixels: np.ndarray, octaves: np.ndarray, peaks: np.ndarray, limit: int
 ) -> tuple[np.ndarray, np.ndarray]:
     points = np.empty((limit, 4), np.float32)
     descriptors = np.empty((limit, CELLS * CELLS * DIRECTIONS), np.uint8)
@@ -62,7 +78,7 @@ def _describe_all(
     patch = np.empty((GRID + 2, GRID + 2), np.float32)
     count = 0
     for x, y, scale, _ in peaks:
-        step = max(0, round(STEPS * math.log2(P[2] * scale / BASE_BLUR)))
+        step = max(0, round(STEPS * math.log2(SHARPNESS * scale / BASE_BLUR)))
         octave = min(step // STEPS, len(octaves) - 1)
         start, height, width = octaves[octave]
         start += min(step - octave * STEPS, LEVELS - 1) * height * width
@@ -70,23 +86,19 @@ def _describe_all(
         shrink = 0.5**octave
         u, v = x * shrink, y * shrink
 
-        # The patch's axes are the columns of [[a, b], [c, d]].
-        a, b, c, d = 1.0, 0.0, 0.0, 1.0
-        pitch = P[1] * scale * shrink / SURVEY
+        pitch = SURVEY_SPAN * scale * shrink / SURVEY
         _sample(level, u, v, pitch, 0.0, 0.0, pitch, survey)
-        for _ in range(int(P[3])):
-            p, q, r = _isotropy(survey, P[6])
-            a, b, c, d = a * p + b * q, a * q + b * r, c * p + d * q, c * q + d * r
-            _sample(level, u, v, a * pitch, b * pitch, c * pitch, d * pitch, survey)
+        a, b, d = _isotropy(survey)  # undoes much of a change of viewpoint
+        _sample(level, u, v, a * pitch, b * pitch, b * pitch, d * pitch, survey)
 
-        pitch = P[0] * scale * shrink / GRID
-        for angle in _orientations(survey, P[4]):
+        pitch = SPAN * scale * shrink / GRID
+        for angle in _orientations(survey):
             if count == limit or math.isnan(angle):
                 break
             cos, sin = math.cos(angle) * pitch, math.sin(angle) * pitch
-            e, f, g, h = a * cos + b * sin, b * cos - a * sin, c * cos + d * sin, d * cos - c * sin
+            e, f, g, h = a * cos + b * sin, b * cos - a * sin, b * cos + d * sin, d * cos - b * sin
             _sample(level, u, v, e, f, g, h, patch)
-            _normalise(_pool(_split_gradients(patch)), descriptors[count], P[5])
+            _normalise(_pool(_split_gradients(patch)), descriptors[count])
             points[count] = x, y, scale, np.float32(math.atan2(g - f, e + h))
             count += 1
     return points[:count], descriptors[:count]
@@ -96,7 +108,7 @@ def _describe_all(
 def _sample(
     level: np.ndarray, x: float, y: float, a: float, b: float, c: float, d: float, patch: np.ndarray
 ) -> None:
-    """Fill a square patch around (x, y), bilinearly; past the border, the edge repeats."""
+    """Fill a patch around (x, y) whose axes are the columns of [[a, b], [c, d]], bilinearly."""
     height, width = level.shape
     flat, size = level.ravel(), len(patch)
     half = (size - 1) / 2
@@ -118,7 +130,7 @@ def _sample(
 
 
 @kernel
-def _isotropy(survey: np.ndarray, longest: float) -> tuple[float, float, float]:
+def _isotropy(survey: np.ndarray) -> tuple[float, float, float]:
     """The area-keeping stretch [[p, q], [q, r]] that evens out a patch's gradients."""
     xx = xy = yy = np.float32(0)
     for row in range(SURVEY):
@@ -127,7 +139,7 @@ def _isotropy(survey: np.ndarray, longest: float) -> tuple[float, float, float]:
             dy = survey[row + 2, column + 1] - survey[row, column + 1]
             weight = SURVEY_WEIGHTS[row, column]
             xx, xy, yy = xx + weight * dx * dx, xy + weight * dx * dy, yy + weight * dy * dy
-    floor = (xx + yy) / (longest * longest - 1) + 1e-9
+    floor = (xx + yy) / (MOST_ELONGATION**2 - 1) + 1e-9
     p, q, r = yy + floor, -xy, xx + floor
     root = math.sqrt(p * r - q * q)
     norm = 1 / math.sqrt(root * (p + r + 2 * root))
@@ -135,7 +147,7 @@ def _isotropy(survey: np.ndarray, longest: float) -> tuple[float, float, float]:
 
 
 @kernel
-def _orientations(survey: np.ndarray, second_share: float) -> tuple[float, float]:
+def _orientations(survey: np.ndarray) -> tuple[float, float]:
     """The commonest direction of the gradients, and a close runner-up or NaN."""
     bins = ORIENTATION_BINS
     places = np.empty((2, SURVEY, SURVEY), np.float32)
@@ -166,7 +178,7 @@ def _orientations(survey: np.ndarray, second_share: float) -> tuple[float, float
             second, second_angle = here, (i + vertex(before, here, after)) * math.tau / bins
             if second > best:
                 best, second, first_angle, second_angle = second, best, second_angle, first_angle
-    return first_angle, second_angle if second >= second_share * best else math.nan
+    return first_angle, second_angle if second >= RUNNER_UP * best else math.nan
 
 
 @kernel
@@ -221,13 +233,10 @@ def _pool(parts: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _normalise(sums: np.ndarray, descriptor: np.ndarray, clip: float) -> None:
-    energy, total = np.float32(0), np.float32(1e-12)
+def _normalise(sums: np.ndarray, descriptor: np.ndarray) -> None:
+    total = np.float32(1e-12)
     for i in range(len(sums)):
-        energy += sums[i] * sums[i]
-    ceiling = np.float32(clip * math.sqrt(energy))
+        total += sums[i]
     for i in range(len(sums)):
-        total += min(sums[i], ceiling)
-    for i in range(len(sums)):
-        value = np.float32(LENGTH) * np.sqrt(min(sums[i], ceiling) / total)
+        value = np.float32(LENGTH) * np.sqrt(sums[i] / total)
         descriptor[i] = np.int32(min(np.float32(255), value + np.float32(0.5)))
