@@ -1,0 +1,139 @@
+"""Groups of copies across a collection, in time that grows linearly with its size.
+
+Sorting binary codes proposes pairs, the likeliest first. A pair is examined unless its pictures
+are in one group already, or both have had their share of false proposals.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+import cv2
+import numpy as np
+
+from sightword.index.catalogue import Catalogue
+from sightword.index.records import StoredRecord
+from sightword.schema import Copy
+from sightword.search.collisions import collide
+from sightword.search.copies import Examiner
+
+KEYPOINTS = 200  # a picture's largest, which best survive shrinking and compression
+KEYPOINT_ORDERS, LAYOUT_ORDERS = 6, 12
+RADIUS = 8  # bits of 64, between the codes of a copy
+LEAST_VOTES = 4  # meetings of two pictures' codes; a copy usually has hundreds
+LAYOUT_VOTES = 4  # what a meeting of whole pictures' codes is worth: enough by itself
+MOST_FAILURES = 4  # for each picture: enough for the other shots of its scene
+# What takes up less of a picture may be a logo, which must not tie together all that bear it.
+SMALL_PART = 0.2
+
+
+def find_duplicates(
+    catalogue: Catalogue, preview: Callable[[StoredRecord], bytes], report: Callable[[float], None]
+) -> list[list[Copy]]:
+    """The groups, the largest first, each with its best copy first."""
+    files: dict[str, list[int]] = {}
+    quality = {}
+    for position in catalogue.positions().tolist():
+        record = catalogue.record(position)
+        files.setdefault(record.sha256, []).append(position)
+        quality[record.sha256] = record.width * record.height, record.size
+    if not files:
+        return []
+    # From here on a picture is a distinct file, numbered from the best to the worst.
+    twins = [files[digest] for digest in sorted(files, key=quality.__getitem__, reverse=True)]
+    positions = [group[0] for group in twins]
+    examiner = Examiner(catalogue, preview)
+    leaders = _join(
+        len(positions),
+        *_proposals(catalogue, positions),
+        lambda a, b: examiner.shared(positions[a], positions[b]),
+        lambda done: report(0.1 + 0.8 * done),
+    )
+
+    sizes = np.bincount(leaders, [len(group) for group in twins])
+    groups: dict[int, list[Copy]] = {}
+    for picture, best in enumerate(leaders.tolist()):
+        if sizes[best] == 1:
+            continue
+        ids = [catalogue.record(position).id for position in twins[picture]]
+        if picture == best:
+            groups[best] = [Copy(id=id, kind="identical") for id in ids]
+            groups[best][0].kind = "best"
+        else:
+            resized = examiner.is_resized(positions[best], positions[picture])
+            groups[best] += [Copy(id=id, kind="resized" if resized else "edited") for id in ids]
+        report(0.9 + 0.1 * picture / len(leaders))
+    report(1.0)
+    return sorted(groups.values(), key=len, reverse=True)
+
+
+def _proposals(catalogue: Catalogue, positions: list[int]) -> tuple[np.ndarray, np.ndarray]:
+    """Pairs of pictures that may be copies, and votes for them; a pair may be listed twice."""
+    codes, layouts = [], np.empty(len(positions), np.uint64)
+    for picture, position in enumerate(positions):
+        largest = np.argsort(catalogue.cell("places", position)[:, 2], kind="stable")[-KEYPOINTS:]
+        codes.append(catalogue.cell("codes", position)[largest, 0])  # the half blind to mirroring
+        grey = catalogue.cell("thumbnail", position)[0].sum(axis=2, dtype=np.float32)
+        layouts[picture] = np.packbits(cv2.dct(grey)[:8, :8] > 0).view(np.uint64)[0]
+    pictures = np.arange(len(positions), dtype=np.int32)
+    owners = pictures.repeat([len(part) for part in codes])
+    by_keypoints, votes = collide(np.concatenate(codes), owners, KEYPOINT_ORDERS, RADIUS)
+    by_layout, meetings = collide(layouts, pictures, LAYOUT_ORDERS, RADIUS)
+    return np.vstack([by_keypoints, by_layout]), np.append(votes, LAYOUT_VOTES * meetings)
+
+
+def _join(
+    count: int,
+    pairs: np.ndarray,
+    votes: np.ndarray,
+    shared: Callable[[int, int], tuple[float, float] | None],
+    report: Callable[[float], None],
+) -> np.ndarray:
+    """For each picture, the lowest number in its group."""
+    parents = list(range(count))
+
+    def leader(picture: int) -> int:
+        while parents[picture] != picture:
+            parents[picture] = parents[parents[picture]]
+            picture = parents[picture]
+        return picture
+
+    def unite(a: int, b: int) -> None:
+        low, high = sorted((leader(a), leader(b)))
+        parents[high] = low
+
+    examined: set[tuple[int, int]] = set()
+    failures: Counter[int] = Counter()
+    small_parts = []
+    # Among many copies, each meets mostly those most like it, and votes across the group spread
+    # thin. So the second round pools the votes between the groups that the first has formed.
+    for finished in range(2):
+        leaders = np.array([leader(picture) for picture in range(count)])
+        for a, b in _likeliest(leaders[pairs], votes, lambda d, n=finished: report((n + d) / 2)):
+            if leader(a) == leader(b) or (a, b) in examined:
+                continue
+            if min(failures[a], failures[b]) >= MOST_FAILURES:
+                continue
+            examined.add((a, b))
+            shares = shared(a, b)
+            if shares and min(shares) >= SMALL_PART:
+                unite(a, b)
+                continue
+            failures.update((a, b))
+            if shares:
+                small_parts.append((a, b) if shares[0] > shares[1] else (b, a))
+    for part, whole in {leader(part): whole for part, whole in reversed(small_parts)}.items():
+        unite(part, whole)
+    return np.array([leader(picture) for picture in range(count)])
+
+
+def _likeliest(
+    pairs: np.ndarray, votes: np.ndarray, report: Callable[[float], None]
+) -> Iterator[tuple[int, int]]:
+    """The distinct pairs that have enough votes in all, those with the most first."""
+    keys, places = np.unique(pairs.min(axis=1) * 2**32 + pairs.max(axis=1), return_inverse=True)
+    totals = np.bincount(places, votes)
+    keys = keys[np.argsort(-totals, kind="stable")[: np.count_nonzero(totals >= LEAST_VOTES)]]
+    for done, key in enumerate(keys.tolist()):
+        if done % 64 == 0:
+            report(done / len(keys))
+        yield divmod(key, 2**32)
