@@ -63,7 +63,7 @@ def describe_outline(outline: np.ndarray) -> np.ndarray:
     """`SIZE` numbers, to be compared by Euclidean distance."""
     moments = cv2.moments(_xy(outline).astype(np.float32))
     outline = outline - complex(moments["m10"], moments["m01"]) / moments["m00"]
-    points = _resample(outline)
+    points = resample(outline)
     at = np.arange(POINTS)
     back, ahead = points[at - SPANS] - points, points[(at + SPANS) % POINTS] - points
     bulges = np.abs(back + ahead) / (2 * SPANS * np.abs(ahead[0]).mean())
@@ -72,10 +72,19 @@ def describe_outline(outline: np.ndarray) -> np.ndarray:
         [
             0.5 * _bends(np.angle(-ahead * back.conj())),
             0.7 * _spectra(bulges),
-            1.0 * _pairs(_resample(_unstretch(outline, moments))),
+            1.0 * _pairs(resample(_unstretch(outline, moments))),
             0.4 * _spectra(_rings(outline / np.sqrt(moments["m00"] / np.pi))),
         ]
     )
+
+
+def resample(outline: np.ndarray) -> np.ndarray:
+    """Evenly spaced points, centred, at a mean distance of 1."""
+    closed = np.append(outline, outline[0])
+    along = np.append(0, np.cumsum(np.abs(np.diff(closed))))
+    points = np.interp(np.arange(POINTS) * along[-1] / POINTS, along, closed)
+    points -= points.mean()
+    return points / np.abs(points).mean()
 
 
 def _flatness(area: np.ndarray, shaded: np.ndarray) -> float:
@@ -85,15 +94,6 @@ def _flatness(area: np.ndarray, shaded: np.ndarray) -> float:
 
 def _xy(points: np.ndarray) -> np.ndarray:
     return np.column_stack([points.real, points.imag])
-
-
-def _resample(outline: np.ndarray) -> np.ndarray:
-    """Evenly spaced points, centred, at a mean distance of 1."""
-    closed = np.append(outline, outline[0])
-    along = np.append(0, np.cumsum(np.abs(np.diff(closed))))
-    points = np.interp(np.arange(POINTS) * along[-1] / POINTS, along, closed)
-    points -= points.mean()
-    return points / np.abs(points).mean()
 
 
 def _unstretch(outline: np.ndarray, moments: dict[str, float]) -> np.ndarray:
