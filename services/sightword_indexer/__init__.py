@@ -1,0 +1,1 @@
+"""The indexer service: applies the log in order, merges segments, and commits manifests."""

@@ -1,0 +1,1 @@
+"""The ingestion service: originals in, features and previews out. It also re-indexes."""

@@ -1,0 +1,1 @@
+"""The trainer service: vocabularies, reports on a whole collection, and clean-up."""

@@ -1,0 +1,1 @@
+"""Programs for running, checking and stressing the service stack from a checkout."""
