@@ -3,7 +3,7 @@
 import hmac
 from collections.abc import Callable
 from enum import IntEnum
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import urlsplit
 
 from flask import current_app, request
@@ -14,7 +14,7 @@ from sightword_api import links
 from sightword_api.service import service
 from sightword_api.settings import is_loopback
 
-View = TypeVar("View", bound=Callable[..., Any])
+View = Callable[..., Any]
 
 
 class Access(IntEnum):

@@ -1,13 +1,11 @@
 """Turns a request away, before its body is read, when the server has too much to do."""
 
-from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
 from sightword.errors import Busy
+from sightword_api.access import View
 from sightword_api.service import collection, service
-
-View = Callable[..., Any]
 
 
 def slow(view: View) -> View:

@@ -42,7 +42,7 @@ class AnyText(BaseConverter):
 
 
 class TidyRequest(Request):
-    """Werkzeug leaves the temporary files of a refused or broken upload to the garbage collector."""
+    """Werkzeug leaves the files of a refused or broken upload to the garbage collector."""
 
     @cached_property
     def _spools(self) -> ExitStack:

@@ -32,7 +32,7 @@ def _answer(status: int, code: str, message: str) -> Response:
 
 
 def _ours(error: errors.SightwordError) -> Response:
-    if error.status >= 500:
+    if error.status >= 500 and request.endpoint != "probes.readyz":
         log.warning("%s %s: %s", request.method, request.url_rule, error)
     return _answer(error.status, error.code, str(error))
 

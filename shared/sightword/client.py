@@ -34,7 +34,7 @@ Fields = list[tuple[str, str | tuple[str, bytes]]]
 TIMEOUT = urllib3.Timeout(connect=10, read=300)
 CONNECTIONS = 32  # kept open, for callers with many threads
 POLL_SECONDS = 20.0  # one wait for a job: shorter than any proxy's patience
-WATCHED_POLL_SECONDS = 0.5  # the same, while someone watches its progress
+WATCHED_POLL_SECONDS = 0.75  # the same, while someone watches its progress
 OUTAGE_SECONDS = 60.0  # a wait outlasts a restart of the server or its store
 
 
@@ -187,10 +187,9 @@ class RemoteCollection(Collection):
             if query:
                 given = {key: value for key, value in query.items() if value is not None}
                 path += f"?{urlencode(given, doseq=True)}"
+            content = None if body is None else (to_json(body), "application/json")
             if form is not None:
                 content = urllib3.encode_multipart_formdata(form)
-            else:
-                content = None if body is None else (to_json(body), "application/json")
         except ValueError as error:
             raise errors.InvalidRequest(f"the request cannot be sent: {error}") from None
         return self._read(self._send(method, self._prefix + path, content))

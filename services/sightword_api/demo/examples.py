@@ -23,10 +23,14 @@ def cropped(image: Image.Image) -> Image.Image:
 def photographed(image: Image.Image) -> Image.Image:
     """As a print on a table, from one side and in dimmer light."""
     width, height = image.size
-    corners = [(-0.3, -0.1), (0.02, 1.26), (1.16, 1.04), (1.22, -0.4)]
-    seen = [value for x, y in corners for value in (x * width, y * height)]
+    # From each pixel of the photo back to the print.
+    seen = (1.6, 0.3 * width / height, -0.36 * width, -0.2 * height / width, 1.42, -0.1 * height)
     table = image.transform(
-        image.size, Image.Transform.QUAD, seen, Image.Resampling.BICUBIC, fillcolor="#d8d2c6"
+        image.size,
+        Image.Transform.PERSPECTIVE,
+        (*seen, 0.02 / width, 0.2 / height),
+        Image.Resampling.BICUBIC,
+        fillcolor="#d8d2c6",
     )
     return ImageEnhance.Brightness(table).enhance(0.9)
 

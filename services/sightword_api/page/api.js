@@ -78,7 +78,7 @@ export const examples = async () => (await call("GET", "examples")).examples;
 
 export async function example(name) {
   const response = await send("GET", `examples/${encodeURIComponent(name)}`);
-  return new File([await response.blob()], name);
+  return response.blob();
 }
 
 export class Collection {

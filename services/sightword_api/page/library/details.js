@@ -48,7 +48,9 @@ export function openDetails({ collection, writable }, id, onClose) {
       ),
       facts,
       h("h3.label", {}, "Metadata"),
-      writable && isExact(record.metadata) ? metadataEditor(record.metadata, save) : metadataList(record.metadata),
+      writable && isExact(record.metadata)
+        ? metadataEditor(record.metadata, save)
+        : metadataList(record.metadata),
       writable && button("Remove picture", remove, { kind: "warning", symbol: "remove" }),
     ];
     fill(

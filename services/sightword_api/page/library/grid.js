@@ -19,6 +19,8 @@ export function pictureGrid(total, load, signal) {
   const chunks = new Map();
   const tiles = new Map(); // by index
   let loading = false;
+  let lastScrolled = 0;
+  let skipped = 0; // pixels of rows
 
   function layOut() {
     const width = element.clientWidth;
@@ -30,13 +32,22 @@ export function pictureGrid(total, load, signal) {
     element.style.height = `${height}px`;
 
     const scrolled = Math.max(0, -element.getBoundingClientRect().top);
-    // Past the tallest height, the rows pass faster than the page scrolls.
-    const passed =
-      whole > height ? (scrolled * (whole - innerHeight)) / (height - innerHeight) : scrolled;
+    // Past the tallest height, a jump of the scroll bar skips rows, and a small step skips none.
+    const range = Math.max(1, height - innerHeight);
+    if (
+      scrolled === 0 ||
+      scrolled >= range ||
+      Math.abs(scrolled - lastScrolled) > 2 * innerHeight
+    ) {
+      skipped = (whole - height) * Math.min(1, scrolled / range);
+    }
+    lastScrolled = scrolled;
+    skipped = Math.min(skipped, whole - height);
+    const passed = scrolled + skipped;
     const firstRow = Math.max(0, Math.floor(passed / side) - SPARE_ROWS);
     const endRow = Math.ceil((passed + innerHeight) / side) + SPARE_ROWS;
     rows.style.grid = `auto-flow ${side}px / repeat(${columns}, 1fr)`;
-    rows.style.transform = `translateY(${firstRow * side + scrolled - passed}px)`;
+    rows.style.transform = `translateY(${firstRow * side - skipped}px)`;
     keep(firstRow * columns, Math.min(total, endRow * columns));
     paint();
   }

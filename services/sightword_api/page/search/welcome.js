@@ -65,7 +65,12 @@ async function exampleCard(name, signal) {
   return h(
     "li",
     {},
-    h("button", { type: "button", onclick: () => searchFor(file) }, picture, caption),
+    h(
+      "button",
+      { type: "button", onclick: () => searchFor(new File([file], caption)) },
+      picture,
+      caption,
+    ),
   );
 }
 

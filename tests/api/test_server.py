@@ -1,0 +1,57 @@
+"""Under real gunicorn."""
+
+import re
+import socket
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import urllib3
+
+from sightword.errors import Unavailable
+from sightword_api.server import serve
+from tests.api.conftest import KEY, bearer
+from tests.api.photos import speck
+from tests.api.serving import server_process
+
+
+def request(method, url, **options):
+    """On a connection of its own, so that any worker may take it."""
+    with urllib3.PoolManager(retries=False) as http:
+        return http.request(method, url, headers=bearer(KEY), **options)
+
+
+def test_twenty_uploads_of_one_name_each_get_their_own_answer(api_url, remote):
+    def upload(number):
+        address = f"{api_url}/v1/collections/{remote.name}/images?wait=true"
+        answer = request("POST", address, fields={"image": ("image.jpg", speck(number))})
+        return answer.json()["results"][0]["id"]
+
+    with ThreadPoolExecutor(20) as crowd:
+        ids = list(crowd.map(upload, range(20)))
+    assert [remote.read(id) for id in ids] == [speck(number) for number in range(20)]
+
+
+def test_workers_share_metrics_and_links_and_stop_on_sigterm(tmp_path):
+    with server_process(tmp_path, API_WORKERS=2) as (process, url):
+        pictures = f"{url}/v1/collections/a"
+        request("POST", f"{pictures}/images?wait=true", fields={"image": ("", speck(1)), "id": "a"})
+        link = request("GET", f"{pictures}/images/a").json()["links"]["preview"]
+        with ThreadPoolExecutor(8) as crowd:
+            answers = list(crowd.map(lambda _: request("GET", url + link), range(100)))
+        assert {answer.status for answer in answers} == {200}
+
+        request("POST", f"{pictures}/search", fields={"image": ("", speck(2))})
+        metrics = request("GET", f"{url}/metrics").data.decode()
+        assert re.findall(r'request_seconds_count\{.*/files/.*"200"\} (.*)', metrics) == ["100.0"]
+        assert 'sightword_images{collection="a"} 1.0' in metrics
+        assert "sightword_stage_seconds_count" in metrics
+
+        process.terminate()
+        assert process.wait(30) == 0
+
+
+def test_a_busy_port_is_a_clear_error(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        with pytest.raises(Unavailable, match=f"port {port}.*--port"):
+            serve(tmp_path, "127.0.0.1", port)
