@@ -1,0 +1,40 @@
+import numpy as np
+
+from sightword.search import collisions
+from sightword.search.collisions import collide
+
+
+def random_codes(n):
+    return np.random.default_rng(n).integers(0, 2**64, n, np.uint64)
+
+
+def test_keys_agree_with_numpy():
+    codes, shuffled = random_codes(50), random_codes(8 * 256).reshape(8, 256)
+    merged = np.bitwise_or.reduce(shuffled[np.arange(8), codes.view(np.uint8).reshape(-1, 8)], 1)
+    expected = merged >> 32 << 32 | np.arange(50, dtype=np.uint64)
+    assert np.array_equal(collisions._keys(codes, shuffled), expected)
+
+
+def test_meetings_agree_with_numpy():
+    codes, owners = random_codes(200), np.arange(200, dtype=np.int32) ** 2 % 7
+    i, j = np.triu_indices(200, 1)
+    close = (j - i <= collisions.WINDOW) & (np.bitwise_count(codes[i] ^ codes[j]) <= 30)
+    pairs = np.sort(np.column_stack([owners[i], owners[j]])[close & (owners[i] != owners[j])])
+    assert np.array_equal(collisions._meetings(codes, owners, 30), pairs @ [2**32, 1])
+
+
+def test_nearly_equal_codes_meet_and_no_others():
+    codes = random_codes(5000)
+    codes[4000:4050] = codes[:50] ^ np.uint64(1 << 3 | 1 << 40)
+    pairs, counts = collide(codes, np.arange(5000, dtype=np.int32), 8, 4)
+    assert pairs.tolist() == [[i, 4000 + i] for i in range(50)]
+    assert 1 <= counts.min() <= counts.max() <= 8
+
+
+def test_a_common_code_costs_no_more_than_a_rare_one():
+    pairs, _ = collide(np.zeros(1000, np.uint64), np.arange(1000, dtype=np.int32), 3, 4)
+    assert 999 <= len(pairs) <= 1000 * collisions.WINDOW
+
+
+def test_no_codes():
+    assert collide(np.zeros(0, np.uint64), np.zeros(0, np.int32), 3, 4)[0].shape == (0, 2)
