@@ -6,7 +6,7 @@ from urllib.parse import quote, urlsplit
 
 import pydantic
 from platformdirs import user_cache_path
-from pydantic import AnyHttpUrl, Field, SecretStr
+from pydantic import AnyHttpUrl, Field, SecretStr, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from sightword.errors import InvalidRequest
@@ -45,6 +45,13 @@ class StackConfig(Environment):
     redis_url: str = Field(pattern=r"^rediss?://", repr=False)
     redis_password: SecretStr | None = None  # apart from the URL, so that it needs no escaping
     cache: Path = Field(default_factory=lambda: user_cache_path("sightword", appauthor=False))
+
+    @field_validator("s3_url")
+    @classmethod
+    def _only_a_server(cls, url: AnyHttpUrl) -> AnyHttpUrl:
+        if url.path != "/" or url.username:
+            raise ValueError("must name only the server; the bucket goes in SIGHTWORD_S3_BUCKET")
+        return url
 
     @property
     def broker_url(self) -> str:

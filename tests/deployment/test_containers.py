@@ -105,7 +105,9 @@ def test_the_install_commands_work_in_a_clean_environment(tmp_path):
         elif word == "RUN":
             command = re.sub(r"--mount=\S+", "", rest).replace("/opt/", f"{tmp_path}/")
             path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-            subprocess.run(command, shell=True, check=True, cwd=source, env=os.environ | {"PATH": path})
+            subprocess.run(
+                command, shell=True, check=True, cwd=source, env=os.environ | {"PATH": path}
+            )
     shutil.rmtree(source)
 
     def python(*arguments):

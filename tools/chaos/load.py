@@ -16,6 +16,7 @@ from tests.pictures import encoded, synthetic
 SIZE = (96, 72)  # small, so that the cores go to the protocol rather than to SIFT
 POPULATION = 100  # for each writer; near it, removals balance adds
 LARGEST_BATCH = 8
+WORDS = range(64, 257)  # each vocabulary differs from the last, so a mixed-up segment would show
 PATIENCE = 120  # seconds, after which the stack is taken to have hung
 
 T = TypeVar("T")
@@ -79,7 +80,8 @@ class Writer:
         self.counts["removals"] += count
 
     def retrain(self) -> None:
-        self._last, _ = self._insist(lambda replica: replica.submit_task(Task(kind="train")))
+        task = Task(kind="train", settings={"words": self.random.choice(WORDS)})
+        self._last, _ = self._insist(lambda replica: replica.submit_task(task))
         self.counts["retrainings"] += 1
 
     def search(self, count: int) -> None:

@@ -61,6 +61,7 @@ class Chaos:
 
     def run(self, operations: int, faults: int, tell: Callable[[str], None] = print) -> Findings:
         try:
+            self.canary.retrain()
             self.canary.add(8)
             self.canary.finish()
             for replica in self.replicas:  # one that has never loaded an index has none to serve
@@ -179,5 +180,6 @@ class Chaos:
                 return
             if waited > 2 * grace + RECOVERY_SECONDS:
                 left = (f"not erased: {sorted(kinds)} in {name}" for name, kinds in found.items())
-                return self.findings.violations.extend(left)
+                self.findings.violations += left
+                return
             time.sleep(grace / 4)

@@ -14,6 +14,7 @@ from functools import partial
 from typing import Any
 
 from celery import signals
+from celery.apps.worker import install_worker_term_handler
 from celery.worker.consumer import Consumer
 from celery.worker.state import maybe_shutdown
 
@@ -61,7 +62,8 @@ class Worker:
                 trace = not isinstance(error, EXPECTED)
                 logger.log(level, "%s failed, and will be retried: %s", step, error, exc_info=trace)
                 # The lease's remaining time is the pause before an error that may well recur.
-                return lease.release() if isinstance(error, Unavailable) else lease.let_expire()
+                (lease.release if isinstance(error, Unavailable) else lease.let_expire)()
+                return
         # In this order: whoever saw the lease and sent nothing counts on this plan.
         lease.release()
         with self._outages.endured():
@@ -104,7 +106,8 @@ class Worker:
             fields["job"] = home_of(self.store, work.collection).job_id(int(work.argument))
         return fields
 
-    def _on_ready(self, **event: object) -> None:
+    def _on_ready(self, sender: Consumer, **event: object) -> None:
+        install_worker_term_handler(sender, verbose=False)  # or it prints a line that is not JSON
         self.monitor.ready = True
         logger.info("taking work from %s", queue_of(self.service))
 

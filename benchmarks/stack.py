@@ -1,0 +1,161 @@
+"""The service stack against the embedded library, on the same cores, with UKBench."""
+
+import argparse
+import statistics
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import sightword
+from sightword.collection import Collection
+from sightword.embedded import cores
+from sightword.evaluation.truth import Labelled, read_truth
+from sightword.schema import Upload
+from sightword.transfer.add import BATCH_IMAGES, add_paths
+from tests.pictures import DATA, jpeg
+from tools.processes import wait_until
+from tools.stack import Replica, Stack
+
+SINGLE_ADDS = 15
+TIMED_SEARCHES = 200
+BACKLOG = 8 * BATCH_IMAGES
+API_WORKERS = 4
+
+
+def timed(action: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    action()
+    return time.perf_counter() - start
+
+
+def row(measure: str, target: str, measured: str) -> None:
+    print(f"| {measure} | {target} | {measured} |", flush=True)
+
+
+def warm_up(collection: Collection) -> None:
+    """Take every step once, so that no timing includes loading a kernel."""
+    collection.wait(collection.submit_images([Upload(data=jpeg(n)) for n in range(8)]))
+    collection.train()
+    collection.search(jpeg(0))
+    collection.drop()
+
+
+def ns_score(collection: Collection, pictures: Sequence[Labelled]) -> float:
+    groups = {picture.path.name: picture.group for picture in pictures}
+
+    def right(picture: Labelled) -> int:
+        hits = collection.search(picture.path, limit=4)
+        return sum(groups[hit.id] == picture.group for hit in hits)
+
+    with ThreadPoolExecutor(cores()) as pool:
+        return statistics.fmean(pool.map(right, pictures))
+
+
+def against_embedded(stack: Stack, folder: Path, pictures: Sequence[Labelled]) -> None:
+    paths = [picture.path for picture in pictures]
+    with sightword.open(folder) as embedded, stack.open() as served:
+        both = (embedded, served)
+        for collection in both:
+            warm_up(collection)
+        here, there = (len(paths) / timed(partial(add_paths, one, paths)) for one in both)
+        rates = f"{there / here:.0%} ({there:.1f} against {here:.1f} images/s)"
+        row("bulk ingest, of the embedded rate", "at least 60%", rates)
+
+        here, there = (ns_score(one, pictures) for one in both)
+        row("N-S score, against embedded", "within 0.01", f"{there:.3f} against {here:.3f}")
+
+        queries = [path.read_bytes() for path in paths[:TIMED_SEARCHES]]
+        pairs = [[1000 * timed(partial(one.search, query)) for one in both] for query in queries]
+        added = statistics.median(there - here for here, there in pairs)
+        base = statistics.median(here for here, _ in pairs)
+        row("time that HTTP adds to a search", "at most 5 ms", f"{added:.1f} ms (to {base:.1f} ms)")
+
+        seconds = []
+        for number in range(SINGLE_ADDS):
+            time.sleep(0.5)
+            seconds.append(timed(partial(served.add, jpeg(number, (640, 480)))))
+        delay = f"median {statistics.median(seconds):.2f} s, longest {max(seconds):.2f} s"
+        row("one image added to the idle stack, until searchable", "within 1 s", delay)
+
+
+def drain(stack: Stack, workers: Sequence[Replica], uploads: Sequence[Upload]) -> list[float]:
+    """Seconds until a waiting backlog is ingested, and until it is searchable."""
+    with stack.open(f"drained-by-{len(workers)}") as collection:
+        for worker in stack.replicas["ingestion"]:
+            worker.pause()
+        starts = range(0, len(uploads), BATCH_IMAGES)
+        jobs = [collection.submit_images(uploads[n : n + BATCH_IMAGES]) for n in starts]
+        start = time.perf_counter()
+        for worker in workers:
+            worker.resume()
+        for job in jobs:
+            while collection.job(job.id).stage == "reading pictures":
+                time.sleep(0.1)
+        ingested = time.perf_counter() - start
+        collection.wait(jobs[-1])
+        searchable = time.perf_counter() - start
+        collection.settle()
+        collection.drop()
+        return [ingested, searchable]
+
+
+def scaling(stack: Stack, pictures: Sequence[Labelled]) -> None:
+    uploads = [Upload(data=picture.path.read_bytes()) for picture in pictures[:BACKLOG]]
+    workers = stack.replicas["ingestion"]
+    for worker in workers:
+        worker.environment = {**worker.environment, "SIGHTWORD_THREADS": "1"}
+        worker.start()
+    for worker in workers:
+        worker.wait_ready()
+    one, two = (drain(stack, workers[:count], uploads) for count in (1, 2))
+    for end, slow, fast in zip(("ingested", "searchable"), one, two, strict=True):
+        rates = f"{len(uploads) / fast:.1f} against {len(uploads) / slow:.1f} images/s"
+        measure = f"two one-thread ingestion workers against one, until {end}"
+        row(measure, "at least 1.6 times", f"{slow / fast:.2f} times ({rates})")
+
+
+def index_memory(stack: Stack, workers: int, queries: Sequence[Labelled]) -> tuple[float, float]:
+    """In MB: the index's pages, with shared ones counted once, and a worker's own memory."""
+    (api,) = stack.replicas["api"]
+    api.environment = {**api.environment, "SIGHTWORD_API_WORKERS": str(workers)}
+    api.start()
+
+    def mapped() -> list[int]:
+        return [
+            sum(area.pss for area in process.memory_maps() if area.path.startswith(str(api.cache)))
+            for process in api.family()[1:]
+        ]
+
+    wait_until(lambda: sum(map(bool, mapped())) == workers, "the workers to load the index", 300)
+    for picture in queries:
+        with stack.open() as collection:  # a new connection, which any worker may take
+            collection.search(picture.path)
+    own = statistics.fmean(process.memory_full_info().uss for process in api.family()[1:])
+    return sum(mapped()) / 1e6, own / 1e6
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--images", type=int, default=1400)
+    pictures = read_truth(DATA / "ukbench")[: parser.parse_args().images]
+    print(f"{len(pictures):,} images, {cores()} cores\n")
+    print("| measure | target | measured |\n| --- | --- | --- |")
+    with tempfile.TemporaryDirectory() as folder:
+        stack = Stack(Path(folder), ingestion=2)
+        spare = stack.replicas["ingestion"].pop()  # the default stack has one, on every core
+        with stack:
+            against_embedded(stack, Path(folder, "embedded"), pictures)
+            stack.replicas["ingestion"].append(spare)
+            scaling(stack, pictures)
+            (one, _), (many, own) = (
+                index_memory(stack, n, pictures[:100]) for n in (1, API_WORKERS)
+            )
+    memory = f"{many:.1f} against {one:.1f} MB; each worker has {own:.0f} MB of its own"
+    row(f"the index in memory, {API_WORKERS} API workers against one", "not multiplied", memory)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,25 @@
+import json
+import logging
+
+from sightword import logs
+
+
+def test_a_record_is_one_json_line_with_its_context(caplog):
+    caplog.handler.setFormatter(logs.JsonFormatter("indexer"))
+    logger = logging.getLogger("test")
+    with logs.context(job="7-abc"), logs.context(step="index"):
+        logger.error("%s failed", 'a\n"b"\udce9', exc_info=ValueError("why"), extra={"count": 2})
+    logger.warning("after")
+    first, second = map(json.loads, caplog.text.splitlines())
+    assert first.pop("time").endswith("+00:00")
+    assert first == {
+        "level": "error",
+        "service": "indexer",
+        "logger": "test",
+        "message": 'a\n"b"\udce9 failed',
+        "job": "7-abc",
+        "step": "index",
+        "count": 2,
+        "exception": "ValueError: why",
+    }
+    assert "job" not in second
