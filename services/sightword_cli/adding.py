@@ -18,7 +18,7 @@ def add(
     session: Session,
     paths: Annotated[
         list[str] | None,
-        typer.Argument(metavar="PATH...", help="Files, folders or s3://bucket/prefix."),
+        typer.Argument(metavar="PATH", help="Files, folders or s3://bucket/prefix."),
     ] = None,
     replace: Annotated[
         bool, typer.Option("--replace", help="Replace a different picture that has the same id.")

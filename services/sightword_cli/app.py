@@ -1,7 +1,10 @@
 """Puts the commands together."""
 
+import atexit
+import gc
 import io
 import sys
+import warnings
 from collections.abc import Callable
 from typing import Annotated
 
@@ -74,4 +77,8 @@ def _before_command(
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # an id may have letters that the locale lacks
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Nearly all objects come from imports and live to the end, so looking for cycles is wasted.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+    warnings.filterwarnings("ignore", module="PIL")  # a damaged file gets our own message
     app(prog_name="sightword")

@@ -20,7 +20,7 @@ def evaluate(
     session: Session,
     truths: Annotated[
         list[str],
-        typer.Argument(metavar="TRUTH.csv...", help="Tables of path, group and role."),
+        typer.Argument(metavar="TRUTH.csv", help="Tables of path, group and role."),
     ],
     distractors: Annotated[
         list[str] | None,

@@ -41,7 +41,7 @@ def edit(
     values: Annotated[
         list[str] | None,
         typer.Argument(
-            parser=options.text, metavar="KEY=VALUE...", help="Text; KEY:=VALUE is read as JSON."
+            parser=options.text, metavar="KEY=VALUE", help="Text; KEY:=VALUE is read as JSON."
         ),
     ] = None,
     unset: Annotated[
@@ -64,7 +64,7 @@ def edit(
 
 def remove(
     session: Session,
-    ids: Annotated[list[str] | None, typer.Argument(parser=options.text, metavar="ID...")] = None,
+    ids: Annotated[list[str] | None, typer.Argument(parser=options.text, metavar="ID")] = None,
     filters: options.Filters = None,
 ) -> bool:
     """Remove pictures, by id or by filter. Your own files are never deleted."""
@@ -77,6 +77,7 @@ def remove(
         wanted = dict.fromkeys(ids or [record.id for record in collection.records(filters or [])])
         jobs = [collection.submit_removals(chunk) for chunk in chunks(wanted, limits.BATCH_IDS)]
         outcomes = [outcome for job in jobs for outcome in collection.wait(job).results]
+        collection.settle()
     failures = [outcome for outcome in outcomes if outcome.status != "removed"]
     for failure in failures:
         output.error(failure.error or f"there is no picture with the id {failure.id}")

@@ -22,7 +22,7 @@ class Progress:
     def __init__(self) -> None:
         self._stage, self._done, self._total = "", 0.0, 0.0
         self._is_share = False
-        self._started = self._logged = time.monotonic()
+        self._started = self._moved = self._logged = time.monotonic()
         self._live = None
         if sys.stderr.isatty():
             console = Console(stderr=True)
@@ -43,6 +43,8 @@ class Progress:
         now = time.monotonic()
         if stage != self._stage or done < self._done:
             self._started = now
+        if done != self._done:  # work arrives in batches, and the rate should not sag between them
+            self._moved = now
         self._stage, self._done, self._total = stage, done, total or 0
         if not self._live and now - self._logged >= LOG_SECONDS:
             self._logged = now
@@ -62,12 +64,12 @@ class Progress:
         return row
 
     def _figures(self) -> str:
-        done, total, elapsed = self._done, self._total, time.monotonic() - self._started
+        done, total, elapsed = self._done, self._total, self._moved - self._started
         if self._is_share:
             return f"{done:.0%}" if total else ""
         if not total:
             return f"{done:,}" if done else ""
-        if not (done and elapsed):
-            return f"0 of {total:,}"
+        if not done or elapsed <= 0:
+            return f"{done:,} of {total:,}"
         left = timedelta(seconds=round((total - done) * elapsed / done))
         return f"{done:,} of {total:,}, {done / elapsed:,.1f} a second, {left} left"

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 SOURCES = 20  # the first hits are shown with their files, which takes a look-up each
 
 Images = Annotated[
-    list[str] | None, typer.Argument(metavar="IMAGE...", help="Image files; - is standard input.")
+    list[str] | None, typer.Argument(metavar="IMAGE", help="Image files; - is standard input.")
 ]
 Ids = Annotated[
     list[str] | None,
@@ -74,7 +74,8 @@ def search(
 def compare(
     session: Session,
     images: Annotated[
-        list[str] | None, typer.Argument(metavar="A B", help="Two image files, or one and an --id.")
+        list[str] | None,
+        typer.Argument(metavar="IMAGE", help="Two image files, or one and an --id."),
     ] = None,
     ids: Ids = None,
     draw: Annotated[

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import inspect
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
@@ -67,8 +68,15 @@ class Session(NamedTuple):
             raise typer.BadParameter("--url must start with http:// or https://")
         return self.url or (Path(self.data) if self.data else sightword.default_folder())
 
-    def open(self) -> Collection:
-        return sightword.open(self.location, self.collection)
+    @contextmanager
+    def open(self) -> Iterator[Collection]:
+        """After Ctrl-C it is left open: closing would wait for a step that may be a long one."""
+        with ExitStack() as closing:
+            try:
+                yield closing.enter_context(sightword.open(self.location, self.collection))
+            except KeyboardInterrupt:
+                closing.pop_all()
+                raise
 
 
 def with_session(command: Callable[..., bool | None]) -> Callable[..., None]:
@@ -95,7 +103,7 @@ def with_session(command: Callable[..., bool | None]) -> Callable[..., None]:
             raise typer.Exit(FAILED) from None
         except KeyboardInterrupt:
             output.note("Interrupted. Nothing is lost: run the command again to carry on.")
-            raise typer.Exit(INTERRUPTED) from None
+            os._exit(INTERRUPTED)  # any step may be cut short, so no thread is waited for
         if succeeded is False:
             raise typer.Exit(FAILED)
 

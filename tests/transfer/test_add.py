@@ -69,6 +69,20 @@ def test_a_different_picture_is_replaced_only_when_asked(collection, photos):
     assert collection.read("photos/a.jpg") == jpeg(9)
 
 
+def test_the_same_picture_is_stored_again_only_if_it_was_lost(collection, photos, tmp_path):
+    add_paths(collection, photos, in_place=True)
+    os.utime(photos / "a.jpg", (0, 0))
+    assert counts(add_paths(collection, photos, sync=True, replace=True)) == {"unchanged": 3}
+    assert counts(add_paths(collection, photos / "a.jpg", replace=True)) == {"unchanged": 1}
+
+    collection.add(jpeg(555), "e.jpg")
+    stored = Path(collection.status().location).rglob("*")
+    next(p for p in stored if p.is_file() and jpeg(555) in p.read_bytes()).write_bytes(b"rot")
+    again = fill(tmp_path, {"e.jpg": 555}) / "e.jpg"
+    assert counts(add_paths(collection, again, replace=True)) == {"unchanged": 1}
+    assert collection.read("e.jpg") == jpeg(555)
+
+
 def test_two_files_with_one_id_do_not_replace_each_other(collection, tmp_path):
     fill(tmp_path, {"x/a.jpg": 1, "y/a.jpg": 2})
     for _ in range(2):
@@ -193,6 +207,11 @@ def test_sync_removes_nothing_that_it_cannot_see(collection, photos, tmp_path, m
     fill(photos, {".DS_Store": b"\0"})
     assert "nothing is removed" in add_paths(collection, photos, sync=True).warnings[0]
     assert collection.status().images == 4
+
+
+def test_sync_leaves_a_folder_whose_name_only_starts_the_same(collection, photos, tmp_path):
+    add_paths(collection, [photos, fill(tmp_path / os.fsdecode(b"photos\xe9"), {"z.jpg": 7})])
+    assert counts(add_paths(collection, photos, sync=True)) == {"unchanged": 3}
 
 
 def test_sync_does_not_replace_another_folders_picture(collection, photos, tmp_path):

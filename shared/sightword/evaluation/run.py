@@ -173,6 +173,7 @@ class _Trial:
             return time.perf_counter() - start
 
         threads, done = os.cpu_count() or 1, 0
+        watch("searching", done, len(self._queries))
         with ThreadPoolExecutor(threads) as searchers:
             for queries in chunks(self._queries, 8 * threads):  # so that Ctrl-C waits for few
                 for (id, query), ranking in zip(queries, searchers.map(rank, queries), strict=True):

@@ -42,7 +42,6 @@ FORMATS = {
     "PPM": Format(rb"P[1-6f]\s+(#|\d+\s+(#|\d+\s))", "Ppm", ".ppm .pgm .pbm .pnm"),
     "JPEG2000": Format(rb"\0\0\0\x0cjP  |\xff\x4f\xff\x51", "Jpeg2K", ".jp2 .j2k .jpf .jpx"),
     "PSD": Format(rb"8BPS\0\x01", "Psd", ".psd"),
-    "ICO": Format(rb"\0\0\x01\0[\x01-\x40]\0...\0[\0\x01]\0", "Ico", ".ico"),
 }
 EXTENSIONS = frozenset(e for format in FORMATS.values() for e in format.extensions.split())
 

@@ -13,7 +13,7 @@ from sightword import limits
 from sightword.collection import Collection
 from sightword.errors import Conflict, InvalidRequest, Unavailable
 from sightword.features.decode import sniff
-from sightword.schema import Job, Lookup, Outcome, Record, Upload
+from sightword.schema import Job, Outcome, Upload
 from sightword.transfer.folder import Folder
 from sightword.transfer.metadata import Candidate, MetadataFile
 from sightword.transfer.origin import File, Origin, lineage
@@ -63,9 +63,9 @@ def add_paths(
     run = _Run(collection, watch or (lambda summary: None), dry_run)
     if status.pending:  # an add that was cut short; only finished writes can be looked up
         run.settle()
-    with closing(Plan(origins, replace=replace, sync=sync)) as plan:
+    with closing(Plan(collection, origins, replace=replace, sync=sync)) as plan:
         run.begin("looking")
-        plan.make(collection, run.summary, run.watch)
+        plan.make(run.summary, run.watch)
         if data and not dry_run:
             _check_space(data, plan, in_place)
         run.add(plan, in_place)
@@ -118,18 +118,10 @@ class _Run:
         def read(item: tuple[Origin, File]) -> Upload | Outcome:
             origin, file = item
             try:
-                data = origin.read(file)
+                upload = plan.upload(file, origin.read(file), in_place)
+                return _foreseen(file, upload) if self._dry_run else upload
             except InvalidRequest as error:
                 return failure(file.id, error)
-            return Upload(
-                data=data,
-                id=file.id,
-                name=file.name,
-                metadata=plan.metadata(file, data),
-                source=file.source,
-                replace=file.replace,
-                in_place=in_place,
-            )
 
         self.begin("adding", plan.files)
         with ThreadPoolExecutor(READERS) as readers:
@@ -163,7 +155,7 @@ class _Run:
 
     def settle(self) -> None:
         self.begin("indexing")
-        self._collection.settle(lambda job: self.watch(self.summary))
+        self._collection.settle(self._watch_training)
 
     def _candidates(self, plan: Plan, roots: set[str]) -> Iterator[Candidate]:
         def wanted(path: str | None) -> bool:
@@ -173,16 +165,13 @@ class _Run:
             path = record.source.path if record.source else None
             yield Candidate(record.id, path, record.metadata, wanted(path))
         if self._dry_run:
-            yield from (Candidate(file.id, file.path, {}, True) for _, file in plan if file.new)
+            yield from (
+                Candidate(file.id, file.path, {}, True) for _, file in plan if file.held is None
+            )
 
     def _send(self, batch: list[Upload | Outcome]) -> None:
         self._count([item for item in batch if isinstance(item, Outcome)])
-        if not (uploads := [item for item in batch if isinstance(item, Upload)]):
-            return
-        if self._dry_run:
-            known = self._collection.lookup([Lookup(id=upload.id) for upload in uploads])
-            self._count([_foreseen(u, k.by_id) for u, k in zip(uploads, known, strict=True)])
-        else:
+        if uploads := [item for item in batch if isinstance(item, Upload)]:
             self._follow(self._collection.submit_images(uploads), len(uploads))
 
     def _follow(self, job: Job, size: int) -> None:
@@ -203,6 +192,10 @@ class _Run:
                 raise Unavailable(job.error)
             self._jobs.popleft()
             self._count(job.results)
+
+    def _watch_training(self, job: Job) -> None:
+        self.summary.stage = "training"
+        self.watch(self.summary)
 
     def _watch_oldest(self, job: Job) -> None:
         self._advance(job.progress * self._jobs[0][1])
@@ -236,15 +229,13 @@ def _batches(plan: Plan) -> Iterator[list[tuple[Origin, File]]]:
         yield batch
 
 
-def _foreseen(upload: Upload, record: Record | None) -> Outcome:
+def _foreseen(file: File, upload: Upload) -> Outcome:
     """What would become of an upload, as far as can be told without decoding it."""
-    id, name = upload.id or "", upload.name or ""
-    if record and record.sha256 == hashlib.sha256(upload.data).hexdigest():
-        return Outcome(id=id, status="unchanged")
-    try:
-        sniff(upload.data, name)
-    except InvalidRequest as error:
-        return failure(id, error)
-    if record and not upload.replace:
-        return failure(id, Conflict(f"{name} differs from the picture that has the id {id}"))
-    return Outcome(id=id, status="replaced" if record else "added")
+    sniff(upload.data, file.name)
+    if file.held is None:
+        return Outcome(id=file.id, status="added")
+    if file.held == hashlib.sha256(upload.data).hexdigest():
+        return Outcome(id=file.id, status="unchanged")
+    if upload.replace:
+        return Outcome(id=file.id, status="replaced")
+    return failure(file.id, Conflict(f"{file.name} differs from the picture stored as {file.id}"))

@@ -1,5 +1,6 @@
 """What folders and buckets have in common: files that may be pictures, and those to skip."""
 
+import os
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, Protocol
 
@@ -27,7 +28,7 @@ class File(NamedTuple):
     modified: str
     metadata: dict[str, Any] | None = None  # only in an export, which then gives the id too
     replace: bool = False
-    new: bool = True  # no picture has its id yet
+    held: str | None = None  # the SHA-256 of the picture that has its id now
 
     @property
     def source(self) -> Source:
@@ -83,5 +84,5 @@ def lineage(path: str) -> Iterator[str]:
     """A source path, then each folder above it."""
     yield path
     for end in range(len(path) - 1, -1, -1):
-        if path[end] in "/\\":
+        if path[end] in ("/", os.sep):
             yield path[:end] or path[0]

@@ -8,9 +8,9 @@ from tempfile import SpooledTemporaryFile
 from typing import Any, TypeVar
 
 from sightword.collection import Collection
-from sightword.errors import InvalidRequest
+from sightword.errors import Damaged, InvalidRequest, NotFound
 from sightword.features.formats import check_size
-from sightword.schema import Known, Lookup, Outcome, Record, checked
+from sightword.schema import Known, Lookup, Outcome, Record, Upload, checked
 from sightword.transfer.origin import File, Origin, Passed, lineage
 from sightword.transfer.summary import Summary, Watch, failure
 
@@ -26,11 +26,18 @@ def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
         yield chunk
 
 
+def _sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
 class Plan:
     """The files to send and, when in step with folders, the pictures whose files have gone."""
 
-    def __init__(self, origins: Sequence[Origin], *, replace: bool, sync: bool) -> None:
-        self._origins, self._replace, self._sync = origins, replace, sync
+    def __init__(
+        self, collection: Collection, origins: Sequence[Origin], *, replace: bool, sync: bool
+    ) -> None:
+        self._collection, self._origins = collection, origins
+        self._replace, self._sync = replace, sync
         self._spool = SpooledTemporaryFile(IN_MEMORY, "w+", encoding="utf-8")  # noqa: SIM115
         self._remember = sync or len(origins) > 1  # one walk never meets a path or an id twice
         self._paths: set[str] = set()
@@ -44,14 +51,14 @@ class Plan:
     def close(self) -> None:
         self._spool.close()
 
-    def make(self, collection: Collection, summary: Summary, watch: Watch) -> None:
+    def make(self, summary: Summary, watch: Watch) -> None:
         mounted = set()
         for number, origin in enumerate(self._origins):
             for found in chunks(origin.walk(), LOOKUPS):
                 if any(isinstance(file, File) for file in found):
                     mounted.add(origin.root)
                 asked = list(self._questions(found, summary))
-                answers = collection.lookup([lookup for _, lookup in asked]) if asked else []
+                answers = self._collection.lookup([lookup for _, lookup in asked]) if asked else []
                 for (file, _), known in zip(asked, answers, strict=True):
                     self._decide(number, file, known, summary)
                 summary.done += len(found)
@@ -60,7 +67,7 @@ class Plan:
                 warning = f"{origin.root} is missing or holds no pictures, so nothing is removed"
                 summary.warnings.append(warning)
         if self._sync and mounted:
-            self._find_vanished(collection, mounted)
+            self._find_vanished(mounted)
 
     def __iter__(self) -> Iterator[tuple[Origin, File]]:
         self._spool.seek(0)
@@ -68,15 +75,28 @@ class Plan:
             number, *fields = json.loads(line)
             yield self._origins[number], File(*fields)
 
-    def metadata(self, file: File, data: bytes) -> dict[str, Any] | None:
+    def upload(self, file: File, data: bytes, in_place: bool) -> Upload:
+        # A file that was only touched is not stored and described again.
+        touched = file.replace and file.held and file.held == _sha256(data)
+        return Upload(
+            data=data,
+            id=file.id,
+            name=file.name,
+            metadata=self._metadata(file, data),
+            source=file.source,
+            replace=file.replace and not touched,
+            in_place=in_place,
+        )
+
+    def _metadata(self, file: File, data: bytes) -> dict[str, Any] | None:
         """What the export gave the file, or what it had before it was moved or renamed."""
-        if file.metadata or not (records := self._moved.get(len(data))):
+        if file.metadata or file.held or not (records := self._moved.get(len(data))):
             return file.metadata or None
-        digest = hashlib.sha256(data).hexdigest()
+        digest = _sha256(data)
         same = [record for record in records if record.sha256 == digest]
         name = file.id.rpartition("/")[2]
         same.sort(key=lambda record: record.id.rpartition("/")[2] != name)
-        return same[0].metadata if same and file.new else None
+        return same[0].metadata if same else None
 
     def _questions(
         self, found: list[File | Passed], summary: Summary
@@ -108,7 +128,10 @@ class Plan:
         if self._remember:
             self._ids.add(id)
 
-        if record and record.source == file.source:
+        held = record.sha256 if record else None
+        if record and self._replace and first and file.path in self._named and self._is_lost(id):
+            held = ""  # so that the file is stored afresh
+        if record and held and record.source == file.source:
             summary.count(Outcome(id=id, status="unchanged"))
         elif known.dismissed and file.path not in self._named:
             summary.count(Outcome(id=id, status="skipped", error="removed earlier"))
@@ -118,14 +141,21 @@ class Plan:
             except InvalidRequest as error:
                 return summary.count(failure(id, error))
             replace = (self._replace and first) or (self._sync and same_path)
-            file = file._replace(id=id, replace=replace, new=record is None)
+            file = file._replace(id=id, replace=replace, held=held)
             self._spool.write(json.dumps([origin, *file]) + "\n")
             self.files += 1
             self.new_bytes += 0 if record and record.size == file.size else file.size
         return None
 
-    def _find_vanished(self, collection: Collection, roots: set[str]) -> None:
-        for record in collection.records():
+    def _is_lost(self, id: str) -> bool:
+        try:
+            self._collection.read(id)
+        except (NotFound, Damaged):
+            return True
+        return False
+
+    def _find_vanished(self, roots: set[str]) -> None:
+        for record in self._collection.records():
             places = set(lineage(record.source.path)) if record.source else set()
             # A folder that the walk could not enter, or passed over, vouches for all that is in it.
             if places & roots and not places & self._paths and record.id not in self._ids:

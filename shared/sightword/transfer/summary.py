@@ -8,7 +8,9 @@ from pydantic import Field
 from sightword.errors import SightwordError
 from sightword.schema import Outcome, Schema
 
-Stage = Literal["looking", "adding", "removing", "describing", "indexing", "exporting", "done"]
+Stage = Literal[
+    "looking", "adding", "removing", "describing", "indexing", "training", "exporting", "done"
+]
 
 
 class Summary(Schema):
