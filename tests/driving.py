@@ -94,7 +94,9 @@ class Driven:
         return {hit.id for hit in hits if hit.verdict == "duplicate"}
 
     def files(self, kind=""):
-        return sorted(path for path in self.store.root.glob(f"collections/*/{kind}/**/*") if path.is_file())
+        return sorted(
+            path for path in self.store.root.glob(f"collections/*/{kind}/**/*") if path.is_file()
+        )
 
     def holds(self, content):
         return any(content in path.read_bytes() for path in self.files("."))

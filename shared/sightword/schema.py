@@ -55,7 +55,10 @@ def checked(model: type[T], /, **fields: Any) -> T:
 
 def explain(error: pydantic.ValidationError) -> str:
     first = error.errors()[0]
-    field = ".".join(str(part) for part in first["loc"])
+    # Past a union, the location names the type that was tried, which means nothing to a user.
+    field = ".".join(
+        str(part) for part in first["loc"] if not re.match(r"constrained-|\w+\[", str(part))
+    )
     cause = first["msg"].removeprefix("Value error, ")
     return f"{field}: {cause}" if field else cause
 

@@ -27,11 +27,18 @@ def flip(path):
     path.write_bytes(content)
 
 
-HARM = {"flipped": flip, "emptied": lambda path: path.write_bytes(b""), "deleted": lambda path: path.unlink()}
+HARM = {
+    "flipped": flip,
+    "emptied": lambda path: path.write_bytes(b""),
+    "deleted": lambda path: path.unlink(),
+}
 
 
 @pytest.mark.parametrize("harm", HARM)
-@pytest.mark.parametrize("kinds", ["segments", "vocabularies", "packs", "records", "changes", "segments vocabularies packs"])
+@pytest.mark.parametrize(
+    "kinds",
+    ["segments", "vocabularies", "packs", "records", "changes", "segments vocabularies packs"],
+)
 def test_check_rebuilds_what_is_damaged(driven, kinds, harm):
     for kind in kinds.split():
         HARM[harm](driven.files(kind)[0])

@@ -19,7 +19,13 @@ def traces(driven, seed):
     descriptors = extract(decode(jpeg(seed, SMALL), SIDE).pixels, SMALL)["descriptors"]
     preview = driven.collection.read(f"p{seed}", "preview")
     record = driven.collection.get(f"p{seed}")
-    return [jpeg(seed, SMALL), preview, descriptors[:2].tobytes(), record.sha256.encode(), b"secret"]
+    return [
+        jpeg(seed, SMALL),
+        preview,
+        descriptors[:2].tobytes(),
+        record.sha256.encode(),
+        b"secret",
+    ]
 
 
 def let_time_pass(monkeypatch, seconds):

@@ -26,9 +26,14 @@ class Machine(RuleBasedStateMachine):
         self.expected = {}  # job id -> statuses
         self.stale = []  # work that was planned long ago
 
-    @rule(adds=st.lists(st.tuples(ids, seeds, metadata, st.booleans()), min_size=1, max_size=4), by=process)
+    @rule(
+        adds=st.lists(st.tuples(ids, seeds, metadata, st.booleans()), min_size=1, max_size=4),
+        by=process,
+    )
     def add(self, adds, by):
-        uploads = [upload(seed, id, metadata=data, replace=replace) for id, seed, data, replace in adds]
+        uploads = [
+            upload(seed, id, metadata=data, replace=replace) for id, seed, data, replace in adds
+        ]
         job = self.processes[by].collection.submit_images(uploads)
         self.expected[job.id] = [self._add(*add) for add in adds]
 
@@ -69,7 +74,11 @@ class Machine(RuleBasedStateMachine):
     def tidy(self, kind):
         self.processes[0].task(kind)
 
-    @rule(choices=st.lists(st.integers(0, 9), min_size=1, max_size=4), by=process, writes=st.integers(0, 20))
+    @rule(
+        choices=st.lists(st.integers(0, 9), min_size=1, max_size=4),
+        by=process,
+        writes=st.integers(0, 20),
+    )
     def work_until_killed(self, choices, by, writes):
         worker = self.processes[by]
         worker.store.crash_after(writes)
@@ -98,7 +107,9 @@ class Machine(RuleBasedStateMachine):
         for seed in range(0, 6, 2):
             assert reader.finds(seed) == {id for id, (s, _) in self.pictures.items() if s == seed}
         filtered = collection.search(jpeg(0, SMALL), filter={"n": 1}, limit=100)
-        assert {hit.id for hit in filtered} == {i for i, (_, d) in self.pictures.items() if d == {"n": 1}}
+        assert {hit.id for hit in filtered} == {
+            i for i, (_, d) in self.pictures.items() if d == {"n": 1}
+        }
         for id, (seed, _) in self.pictures.items():
             assert collection.read(id) == jpeg(seed, SMALL)
             assert collection.read(id, "preview")

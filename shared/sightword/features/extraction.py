@@ -37,16 +37,11 @@ class Extractor(NamedTuple):
 
 def extract(pixels: np.ndarray, size: tuple[int, int]) -> Features:
     """`size` is the width and height that the pixels were reduced from."""
-    return identifying(pixels, size) | {"appearance": appearance.describe(pixels)}
-
-
-def identifying(pixels: np.ndarray, size: tuple[int, int], keypoints: int = KEYPOINTS) -> Features:
-    """All but the appearance, which a search for matches does not need."""
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
     zoom = min(KEYPOINT_SIDE / max(grey.shape), MOST_ENLARGEMENT)
     shape = [max(1, round(length * zoom)) for length in grey.shape[::-1]]
     grey = cv2.resize(grey, shape, interpolation=cv2.INTER_CUBIC if zoom > 1 else cv2.INTER_LINEAR)
-    points, descriptors = sift(grey, keypoints)
+    points, descriptors = sift(grey, KEYPOINTS)
     scales = np.divide(size, grey.shape[::-1])
     points[:, :2] = (points[:, :2] + 0.5) * scales
     points[:, 2] *= scales.mean()
@@ -58,4 +53,5 @@ def identifying(pixels: np.ndarray, size: tuple[int, int], keypoints: int = KEYP
         "colours": colour.around(small, points[:, :3] / np.array([*size, size[0]])),
         "histogram": colour.histogram(small)[None],
         "thumbnail": cv2.resize(small, THUMBNAIL, interpolation=cv2.INTER_AREA)[None],
+        "appearance": appearance.describe(pixels),
     }

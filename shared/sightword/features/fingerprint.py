@@ -1,12 +1,17 @@
 """The whole picture at a glance: what finds and confirms a copy even with no keypoints."""
 
+import math
+
 import numpy as np
 
+from sightword.features.colour import HSV_BINS
 from sightword.features.extraction import Features
 
-BITS = 256
+HALF = 128  # bits
 # Fixed random directions; stored sketches depend on them, hence a generator with a frozen stream.
-_SIGNS = np.random.RandomState(0).randint(0, 2, (1000, BITS)).astype(np.float32) * 2 - 1
+_SIGNS = (
+    np.random.RandomState(0).randint(0, 2, (math.prod(HSV_BINS), HALF)).astype(np.float32) * 2 - 1
+)
 
 MOST_DIFFERENCE = 6.0  # grey levels between two thumbnails; recompression gives 1 or 2
 LEAST_DIFFERENCE = 1.5  # what rounding gives even to a blank picture
@@ -15,14 +20,14 @@ MOST_STRETCH = 0.03
 
 
 def of(features: Features) -> Features:
-    """The columns that a segment stores."""
-    grey = features["thumbnail"].reshape(1, BITS, 3).sum(axis=2)
+    """The columns that a segment stores. Half of the sketch is layout, and half is colour."""
+    grey = features["thumbnail"].reshape(1, HALF, -1).sum(axis=2)
     colours = features["histogram"].astype(np.float32) @ _SIGNS
+    sketch = np.packbits(np.hstack([grey > grey.mean(), colours > 0]), axis=1).view(np.uint64)
     return {
         "histogram": features["histogram"],
         "thumbnail": features["thumbnail"],
-        "colour_sketch": np.packbits(colours > 0, axis=1).view(np.uint64),
-        "layout_sketch": np.packbits(grey > grey.mean(), axis=1).view(np.uint64),
+        "sketch": sketch,
     }
 
 

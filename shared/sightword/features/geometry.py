@@ -6,8 +6,6 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from sightword.features.sift import MIRRORED
-
 STEPS = 2**16 - 1  # positions and scales count in these parts of the longest side
 HALF_TURN = np.uint16(2**15)
 # 128 hyperplanes, as a column each of 128 weights and an offset; see tools/learn_codes.py.
@@ -38,13 +36,10 @@ class Geometry(NamedTuple):
         """Width and height, as shares of the longer of the two."""
         return self.size[0] / self.size.max()
 
-    def mirrored(self) -> "Geometry":
+    @property
+    def mirrored_places(self) -> np.ndarray:
+        """Those of the picture flipped left to right."""
         places = self.places.copy()
         places[:, 0] = round(self.extent[0] * STEPS) - places[:, 0]
         places[:, 3] = HALF_TURN - places[:, 3]
-        return Geometry(self.size, places, self.codes ^ np.array([0, 2**64 - 1], np.uint64))
-
-
-def with_mirrored_descriptors(features: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    """Enough to find the words of the picture flipped left to right, without looking at it again."""
-    return features | {"descriptors": features["descriptors"][:, MIRRORED]}
+        return places

@@ -5,11 +5,13 @@ for each of its words, the signs of its descriptors' summed residuals.
 """
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from sightword.compiled import kernel, read_only
 from sightword.features.extraction import Extractor, Features
+from sightword.features.sift import MIRRORED
 from sightword.index.scan import SAFE_ROWS, add_signature_matches
 from sightword.index.segment import Entry, Segment
 from sightword.methods.options import allow_only, check_bandwidth
@@ -23,7 +25,7 @@ from sightword.vocabulary.words import PCA_POINTS, draw, leader_words
 
 SAMPLE_PICTURES = 2048
 BITS = 64
-WHITENING = 0.5  # 0 leaves the principal components as they are; 1 gives all the same variance
+WHITENING = 0.25  # 0 leaves the principal components as they are; 1 gives all the same variance
 
 MOST_WORDS = 2**16
 WORDS_PER_PICTURE = 3  # keeps a word's list short as the collection grows
@@ -31,6 +33,8 @@ LEAST_WORDS = 1024  # fewer would sum unrelated descriptors of one picture into 
 # With fewer descriptors a word, its centre is nearly one of them, and the residuals are noise.
 POINTS_PER_WORD = 16
 
+STORED_WORDS = 550  # at 10 bytes each, what a search scans stays under 6 kB a picture
+UNDECIDED = 0.2  # see `Space.project`; noise moves a descriptor about this far
 STORED_PROBES = 2
 QUERY_PROBES = 3
 QUERY_WORDS = 3  # for each descriptor, as the same spot may fall into a neighbouring word
@@ -62,8 +66,10 @@ def train(sample: Sample, settings: Settings) -> Trained:
         strict=sample.strict,
     )
     drawn = draw(descriptors, max(PCA_POINTS, POINTS_PER_WORD * size.words))
-    mean, projection = _projection(drawn[:PCA_POINTS])
-    points = _project(drawn, mean, projection) if len(drawn) else np.zeros((1, BITS), np.float32)
+    space = Space.fit(drawn[:PCA_POINTS])
+    blocks = np.array_split(drawn, len(drawn) // PCA_POINTS + 1)
+    points = np.concatenate([space.project(block) for block in blocks])
+    points = points if len(points) else np.zeros((1, BITS), np.float32)
     sample.report(0.2)
     clustering = settings.clustering or ("lf" if settings.bandwidth else "kmeans")
     if clustering == "lf":
@@ -78,7 +84,7 @@ def train(sample: Sample, settings: Settings) -> Trained:
         estimate=size.estimate,
         reason="set by the bandwidth" if settings.bandwidth else size.reason,
     )
-    arrays = {"mean": mean, "projection": projection} | Tree.over(centres)._asdict()
+    arrays = space._asdict() | Tree.over(centres)._asdict()
     return Trained(arrays | size.arrays, info)
 
 
@@ -88,17 +94,21 @@ def load(arrays: Mapping[str, np.ndarray], settings: Settings) -> "Signatures":
 
 class Signatures:
     def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
-        self._mean, self._projection = arrays["mean"], arrays["projection"]
+        self._space = Space(*(arrays[name] for name in Space._fields))
         self._tree = Tree(*(read_only(arrays[name]) for name in Tree._fields))
 
     def encode(self, features: Features) -> Entry:
-        words, signatures = self._signed(features, 1, STORED_PROBES)
+        words, signatures = self._signed(
+            self._space.project(features["descriptors"][:STORED_WORDS]), 1, STORED_PROBES
+        )
         norm = np.array([max(len(words), 1) ** -0.5], np.float32)
         return Entry(words, signatures, {"norm": norm})
 
     def scorer(self, segments: Sequence[Segment]) -> Scorer:
         def score(query: Features) -> list[np.ndarray]:
-            words, signatures = self._signed(query, QUERY_WORDS, QUERY_PROBES)
+            words, signatures = self._signed(
+                self._space.project(query["descriptors"], UNDECIDED), QUERY_WORDS, QUERY_PROBES
+            )
             weights = np.full(len(words), (max(len(words), 1) / QUERY_WORDS) ** -0.5, np.float32)
             totals, scores = np.zeros(SAFE_ROWS, np.float32), []
             for segment in segments:
@@ -113,28 +123,44 @@ class Signatures:
 
         return score
 
-    def _signed(self, features: Features, words: int, probes: int) -> tuple[np.ndarray, np.ndarray]:
-        points = _project(features["descriptors"], self._mean, self._projection)
+    def _signed(self, points: np.ndarray, words: int, probes: int) -> tuple[np.ndarray, np.ndarray]:
         assigned = self._tree.assign(points, words, probes)
         order = np.argsort(assigned, axis=None, kind="stable")
         return _aggregate(points, assigned, order, self._tree.centres)
 
 
-def _projection(descriptors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The leading components, partly whitened, and turned so that all bits are equally telling."""
-    pca = Pca.fit(descriptors, BITS)
-    spreads = np.sqrt(pca.variances + pca.variances.mean() / 100 + 1)
-    scales = spreads**-WHITENING
-    scales /= np.linalg.norm(scales * spreads)  # so that a bandwidth means the same everywhere
-    turn, _ = np.linalg.qr(np.random.default_rng(0).standard_normal((BITS, BITS)))
-    return pca.mean, (pca.components * scales @ turn).astype(np.float32)
+class Space(NamedTuple):
+    """Where descriptors are compared. A descriptor and its mirror image are one point there, so
+    that a single scan finds mirrored copies too."""
+
+    handedness: np.ndarray  # descriptors on its negative side are mirrored; in standard deviations
+    mean: np.ndarray
+    projection: np.ndarray
+
+    @classmethod
+    def fit(cls, descriptors: np.ndarray) -> Self:
+        """The leading components, partly whitened, and turned so that all bits tell as much."""
+        odd = (descriptors.astype(np.float32) - descriptors[:, MIRRORED]) / 2
+        widest = Pca.fit(np.concatenate([odd, -odd]), 1)
+        handedness = widest.components[:, 0] / np.sqrt(widest.variances[0] + 1)
+        pca = Pca.fit(_right_handed(descriptors, handedness, 0), BITS)
+        spreads = np.sqrt(pca.variances + pca.variances.mean() / 100 + 1)
+        scales = spreads**-WHITENING
+        scales /= np.linalg.norm(scales * spreads)  # so that a bandwidth means the same everywhere
+        turn, _ = np.linalg.qr(np.random.default_rng(0).standard_normal((BITS, BITS)))
+        return cls(handedness, pca.mean, (pca.components * scales @ turn).astype(np.float32))
+
+    def project(self, descriptors: np.ndarray, undecided: float = 0) -> np.ndarray:
+        """Descriptors whose handedness is within `undecided` of zero give a point for each hand."""
+        return (
+            _right_handed(descriptors, self.handedness, undecided) - self.mean
+        ) @ self.projection
 
 
-def _project(descriptors: np.ndarray, mean: np.ndarray, projection: np.ndarray) -> np.ndarray:
-    blocks = range(0, max(len(descriptors), 1), PCA_POINTS)
-    return np.concatenate(
-        [(descriptors[at : at + PCA_POINTS] - mean) @ projection for at in blocks]
-    )
+def _right_handed(descriptors: np.ndarray, handedness: np.ndarray, undecided: float) -> np.ndarray:
+    hands = descriptors @ handedness
+    mirrored = descriptors[hands < undecided][:, MIRRORED]
+    return np.concatenate([descriptors[hands >= -undecided], mirrored])
 
 
 @kernel

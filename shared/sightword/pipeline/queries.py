@@ -17,7 +17,8 @@ from sightword.pipeline.ingest import extractor_of, load_features, read_original
 from sightword.pipeline.reader import Served
 from sightword.pipeline.snapshot import Snapshot
 from sightword.schema import Comparison, Hit, Point, Query, Region, Verdict
-from sightword.search.searcher import Found, confidence, judge
+from sightword.search.searcher import Found
+from sightword.search.verdicts import boost, score_of, verdict_of
 from sightword.search.verification import Verified, verify_either_way
 from sightword.timing import stage
 
@@ -39,23 +40,29 @@ def find(served: Served | None, examples: Sequence[Example], query: Query) -> li
     permitted = searcher.catalogue.permitted(wanted)
     if query.mode == "similar":
         looks = np.concatenate([_look(snapshot, example, query.region) for example in examples])
-        with stage("similar"):
-            found = searcher.similar(looks, permitted, query.limit)
+        found = searcher.similar(looks, permitted, query.limit)
     else:
-        extractor = extractor_of(snapshot.generation.settings)
-        features = _features(snapshot, examples[0], query.region, extractor)
-        found = searcher.match(features, permitted, query.limit)
+        settings = snapshot.generation.settings
+        features = _features(snapshot, examples[0], query.region, extractor_of(settings))
+        if settings.method == "signatures":
+            found = searcher.match(
+                features, snapshot.vocabulary.look(features), permitted, query.limit
+            )
+        else:
+            found = searcher.rank(features, permitted, query.limit)
     return [_hit(searcher.catalogue.record(one.position), one) for one in found]
 
 
 def relate(snapshot: Snapshot | None, a: Example, b: Example) -> Comparison:
     first, second = (_features(snapshot, example, None, None) for example in (a, b))
     verified = verify_either_way(Geometry.of(first), Geometry.of(second))
-    verdict = judge(verified, first["thumbnail"], second["thumbnail"])
+    verdict = verdict_of(verified, first["thumbnail"], second["thumbnail"])
+    # With no vocabulary here, the share of keypoints that match stands in for the shared words.
+    strength = verified.inliers / max(len(first["points"]), 1) * boost(verified.central_inliers)
     size_a, size_b = first["size"][0], second["size"][0]
     transform = np.diag([*(size_b / size_a), 1]) if verdict == "duplicate" else verified.transform
     return Comparison(
-        score=round(confidence(verified, verdict), 4),
+        score=round(score_of(verdict, strength), 4),
         verdict=verdict,
         inliers=verified.inliers,
         mirrored=verdict == "match" and verified.mirrored,
@@ -95,7 +102,7 @@ def _features(
         return load_features(snapshot.home, [record], extractor, keep=False)[0]
     pixels, size = _pixels(snapshot, example, region, extraction.SIDE)
     with stage("extract"):
-        features = extraction.identifying(pixels, size)
+        features = extraction.extract(pixels, size)
     if extractor:
         if extractor.side != extraction.SIDE:
             pixels, _ = _pixels(snapshot, example, region, extractor.side)

@@ -110,10 +110,9 @@ class Reader:
 
 
 def _searcher(snapshot: Snapshot) -> Searcher | None:
-    if not snapshot.manifest.parts:
-        return None
-    words = snapshot.vocabulary
-    return Searcher(snapshot.catalogue, words.model, reranked=words.settings.method == "signatures")
+    return (
+        Searcher(snapshot.catalogue, snapshot.vocabulary.model) if snapshot.manifest.parts else None
+    )
 
 
 def _same_writes(old: Snapshot, new: Snapshot) -> bool:

@@ -12,6 +12,7 @@ from sightword.compiled import kernel, popcount
 from sightword.features.geometry import STEPS
 
 MOST_BITS = 36  # of 128, between the codes of one spot
+MOST_EVEN_BITS = 20  # of the 64 that mirroring leaves alone
 CLEARANCE = 3  # bits by which the nearest code must beat the next
 PROPOSALS = 48  # the closest pairs
 REFINED = 3
@@ -27,32 +28,45 @@ ROUNDS = ((3.0, 1e3), (2.0, 1e3), (2.0, 1e-3), (1.5, 1e-4), (1.0, 1e-5))
 
 
 @kernel
-def pair_up(codes_a: np.ndarray, codes_b: np.ndarray) -> np.ndarray:
-    """Rows of (keypoint in A, keypoint in B), one to one, the closest codes first."""
-    partner = np.full(len(codes_b), -1, np.int64)
-    gap = np.full(len(codes_b), MOST_BITS + 1, np.int64)
+def pair_up(codes_a: np.ndarray, codes_b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Rows of (keypoint in A, keypoint in B), one to one and the closest codes first: for A as
+    it is, and for its mirror image, whose codes have their second half inverted."""
+    partners = np.full((2, len(codes_b)), -1, np.int64)
+    gaps = np.full((2, len(codes_b)), MOST_BITS + 1, np.int64)
     flat = codes_b.ravel()
+    near = np.empty(len(codes_b) + 1, np.uint32)
     for i in range(len(codes_a)):
-        low, high = codes_a[i, 0], codes_a[i, 1]
-        nearest = second = MOST_BITS + CLEARANCE
-        chosen = 0
-        for j in range(len(codes_b)):
-            distance = popcount(flat[2 * j] ^ low) + popcount(flat[2 * j + 1] ^ high)
-            if distance < second:
-                if distance < nearest:
-                    second, nearest, chosen = nearest, distance, j
-                else:
-                    second = distance
-        if nearest + CLEARANCE <= second and nearest < gap[chosen]:
-            partner[chosen], gap[chosen] = i, nearest
-    pairs = np.empty((len(codes_b), 2), np.int64)
-    count = 0
-    for distance in range(MOST_BITS + 1):
-        for j in range(len(codes_b)):
-            if gap[j] == distance:
-                pairs[count, 0], pairs[count, 1] = partner[j], j
-                count += 1
-    return pairs[:count]
+        even, odd = codes_a[i, 0], codes_a[i, 1]
+        count = np.uint32(0)
+        for j in range(len(codes_b)):  # a first sifting without branches, which would mispredict
+            near[count] = j
+            count += np.uint32(popcount(flat[2 * j] ^ even) <= MOST_EVEN_BITS)
+        for way in range(2):
+            nearest = second = MOST_BITS + CLEARANCE
+            chosen = 0
+            for j in near[:count]:
+                distance = popcount(codes_b[j, 0] ^ even) + popcount(codes_b[j, 1] ^ odd)
+                chosen = j if distance < nearest else chosen
+                second = min(second, max(nearest, distance))
+                nearest = min(nearest, distance)
+            if nearest + CLEARANCE <= second and nearest < gaps[way, chosen]:
+                partners[way, chosen], gaps[way, chosen] = i, nearest
+            odd = ~odd
+    return _closest_first(partners[0], gaps[0]), _closest_first(partners[1], gaps[1])
+
+
+@kernel
+def _closest_first(partners: np.ndarray, gaps: np.ndarray) -> np.ndarray:
+    ends = np.zeros(MOST_BITS + 3, np.int64)
+    for gap in gaps:
+        ends[gap + 1] += 1
+    for gap in range(1, len(ends)):
+        ends[gap] += ends[gap - 1]
+    pairs = np.empty((len(gaps), 2), np.int64)
+    for j in range(len(gaps)):
+        pairs[ends[gaps[j]], 0], pairs[ends[gaps[j]], 1] = partners[j], j
+        ends[gaps[j]] += 1
+    return pairs[: ends[MOST_BITS]]
 
 
 @kernel

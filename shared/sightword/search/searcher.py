@@ -1,6 +1,6 @@
-"""Searching one snapshot."""
+"""Searching one snapshot: a shortlist by words, reordered by look and colour, then verified."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -8,13 +8,27 @@ import numpy as np
 
 from sightword.features import fingerprint
 from sightword.features.extraction import Features
-from sightword.features.geometry import Geometry, with_mirrored_descriptors
+from sightword.features.geometry import Geometry
 from sightword.index import scan
 from sightword.index.catalogue import Catalogue
 from sightword.methods.parts import Model
 from sightword.schema import Verdict
 from sightword.search import similar
-from sightword.search.verification import Verified, better, verify
+from sightword.search.verdicts import RICH, boost, score_of, verdict_of
+from sightword.search.verification import Verified, verify_either_way
+from sightword.timing import stage
+from sightword.vocabulary.looks import LENGTH
+
+SHORTLIST = 100
+SKETCHED = 16  # candidates by sketch, for a query that its keypoints do not settle
+NO_WORDS = 1e-4  # the score of a picture that shares none, so that look and colour can order those
+# Light changes colours and a grey query has none, so unlike colours count against a picture only
+# this far: they leave it this much of the 1.3 that equal colours give.
+COLOUR_FLOOR = 0.3
+LOOK_WEIGHT = 1.0
+# Verification ends after this many candidates in a row fail: once one has matched, and until then.
+PATIENCE = (4, 16)
+MOST_VERIFIED = 32  # unless more hits are asked for
 
 
 class Found(NamedTuple):
@@ -24,47 +38,95 @@ class Found(NamedTuple):
     verified: Verified | None = None
 
 
-def judge(verified: Verified, thumbnail_a: np.ndarray, thumbnail_b: np.ndarray) -> Verdict:
-    if fingerprint.same_picture(thumbnail_a, verified.a.size, thumbnail_b, verified.b.size):
-        return "duplicate"
-    return "match" if verified.is_match else "similar"
-
-
-def confidence(verified: Verified, verdict: Verdict) -> float:
-    return 1.0 if verdict == "duplicate" else verified.inliers / (verified.inliers + 10)
-
-
 class Searcher:
-    def __init__(self, catalogue: Catalogue, model: Model, *, reranked: bool) -> None:
-        self.catalogue, self._reranked = catalogue, reranked
+    def __init__(self, catalogue: Catalogue, model: Model) -> None:
+        self.catalogue = catalogue
         self._score = model.scorer(catalogue.segments)
 
     def similar(
         self, looks: np.ndarray, permitted: Sequence[np.ndarray], limit: int
     ) -> list[Found]:
-        positions, scores = similar.rank(self.catalogue.matrices("look"), permitted, looks, limit)
+        with stage("similar"):
+            positions, scores = similar.rank(
+                self.catalogue.matrices("look"), permitted, looks, limit
+            )
         return [Found(*pair) for pair in zip(positions.tolist(), scores.tolist(), strict=True)]
 
-    def match(self, query: Features, permitted: Sequence[np.ndarray], limit: int) -> list[Found]:
-        catalogue, geometry = self.catalogue, Geometry.of(query)
-        scores = self._score(query)
-        if self._reranked:
-            flipped = self._score(with_mirrored_descriptors(query))
-            layout = fingerprint.of(query)["colour_sketch"][0]
-            colours = [scan.sketch_likeness(m, layout) for m in catalogue.matrices("colour_sketch")]
-            scores = [(np.maximum(a, b) + 0.01) * c**2 for a, b, c in zip(scores, flipped, colours)]
-        positions = scan.best(scores, permitted, catalogue.digests, max(limit, 20))
+    def rank(self, query: Features, permitted: Sequence[np.ndarray], limit: int) -> list[Found]:
+        """By the model's own score, as a paper has it. Verification only adds the verdicts."""
+        positions, scores = self._shortlist(query, permitted, limit)
+        judged = self._verify(query, positions.tolist())
+        pairs = zip(positions.tolist(), scores[positions].tolist(), strict=True)
+        return [Found(at, score, *judged.get(at, ())) for at, score in pairs]
+
+    def match(
+        self, query: Features, look: np.ndarray, permitted: Sequence[np.ndarray], limit: int
+    ) -> list[Found]:
+        """By all the evidence: words, look, colour and geometry."""
+        positions, words = self._shortlist(query, permitted, max(limit, SHORTLIST))
+        strengths = self._strengths(query, look, positions, words)
+        # In turn by all the evidence and by words alone, since look and colour can mislead.
+        ranked = sorted(positions[:SHORTLIST].tolist(), key=strengths.__getitem__, reverse=True)
+        turns = [at for pair in zip(ranked, positions.tolist(), strict=False) for at in pair]
+        turns += positions[SHORTLIST:].tolist()
+        judged = self._verify(query, list(dict.fromkeys(turns))[: max(limit, MOST_VERIFIED)])
+
+        if len(query["points"]) < RICH or all(v == "similar" for v, _ in judged.values()):
+            sketched = self._sketched(query, permitted, max(limit, SKETCHED))
+            strengths |= self._strengths(query, look, sketched, words)
+            unseen = [at for at in sketched.tolist() if at not in judged]
+            judged |= self._verify(query, [at for at in unseen if self._alike(query, at)])
+
         found = []
-        for rank, (position, score) in enumerate(
-            zip(positions.tolist(), np.concatenate(scores)[positions].tolist())
-        ):
-            if rank >= 20:
-                found.append(Found(position, score / 4 if self._reranked else score))
-                continue
-            stored = Geometry.stored(partial(catalogue.cell, position=position))
-            verified = better(verify(geometry, stored), verify(geometry, stored, mirrored=True))
-            verdict = judge(verified, query["thumbnail"], catalogue.cell("thumbnail", position))
-            if self._reranked:
-                score = score / 4 if verdict == "similar" else confidence(verified, verdict)
-            found.append(Found(position, score, verdict, verified))
+        for position, strength in strengths.items():
+            verdict, verified = judged.get(position, ("similar", None))
+            strength *= boost(verified.central_inliers) if verified else 1
+            found.append(Found(position, score_of(verdict, strength), verdict, verified))
         return sorted(found, key=lambda one: -one.score)[:limit]
+
+    def _shortlist(
+        self, query: Features, permitted: Sequence[np.ndarray], count: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The best positions in order, and the score of every position."""
+        with stage("scan"):
+            scores = self._score(query)
+            return scan.best(scores, permitted, self.catalogue.digests, count), np.concatenate(
+                scores
+            )
+
+    def _sketched(self, query: Features, permitted: Sequence[np.ndarray], count: int) -> np.ndarray:
+        sketch = fingerprint.of(query)["sketch"][0]
+        likeness = [scan.sketch_likeness(m, sketch) for m in self.catalogue.matrices("sketch")]
+        return scan.best(likeness, permitted, self.catalogue.digests, count)
+
+    def _alike(self, query: Features, position: int) -> bool:
+        stored = (self.catalogue.cell(name, position) for name in ("thumbnail", "size"))
+        return fingerprint.same_picture(query["thumbnail"], query["size"], *stored)
+
+    def _strengths(
+        self, query: Features, look: np.ndarray, positions: np.ndarray, words: np.ndarray
+    ) -> dict[int, float]:
+        gather = self.catalogue.gather
+        looks = gather("look", positions) @ look[0].astype(np.float32) / LENGTH**2
+        colours = gather("histogram", positions) @ query["histogram"][0].astype(np.float32) / 255**2
+        strengths = (
+            (words[positions] + NO_WORDS) * np.exp(LOOK_WEIGHT * looks) * (colours + COLOUR_FLOOR)
+        )
+        return dict(zip(positions.tolist(), strengths.tolist(), strict=True))
+
+    def _verify(
+        self, query: Features, positions: Iterable[int]
+    ) -> dict[int, tuple[Verdict, Verified]]:
+        judged: dict[int, tuple[Verdict, Verified]] = {}
+        patience = PATIENCE[1]
+        with stage("verify"):
+            geometry = Geometry.of(query)
+            for position in positions:
+                cell = partial(self.catalogue.cell, position=position)
+                verified = verify_either_way(geometry, Geometry.stored(cell))
+                verdict = verdict_of(verified, query["thumbnail"], cell("thumbnail"))
+                judged[position] = verdict, verified
+                patience = patience - 1 if verdict == "similar" else PATIENCE[0]
+                if not patience:
+                    break
+        return judged

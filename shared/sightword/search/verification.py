@@ -6,15 +6,21 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from sightword.compiled import read_only
+from sightword.compiled import kernel, read_only
 from sightword.features.geometry import STEPS, Geometry
 from sightword.search.alignment import align, pair_up
 
-LEAST_INLIERS = 10
-# Of the area that the two pictures have in common, what the inliers must span. A shared logo or
-# caption has many inliers, but in a small patch or a thin strip.
+LEAST_INLIERS = 8  # chance gives up to about six
+# Different things share parts, too. A logo or a caption has many inliers, but they span little of
+# what the pictures have in common. A frame or a case spans it all, but has none at its core.
 LEAST_SPAN = 0.06
-WHOLE_FRAME = 0.4
+CORE = 0.75  # the inliers' hull, shrunk to this size
+FULL_CORE = 0.3  # of the keypoints at the core, as many as match even in an exact copy's crop
+CORE_DOUBT = 5  # keypoints added to the core's, so that two out of two is no proof
+ENOUGH_EVIDENCE = 1.5  # inliers, times the root of their span, times the share of the core
+AIM = 0.4  # the spread of that weighting, as a share of the picture
+MIRROR_HANDICAP = 1.25
+WHOLE_FRAME = 0.4  # see `outline`
 
 
 @dataclass(frozen=True)
@@ -31,16 +37,23 @@ class Verified:
     def inliers(self) -> int:
         return len(self.points)
 
-    @cached_property
-    def is_match(self) -> bool:
-        return self.inliers >= LEAST_INLIERS and self.span >= LEAST_SPAN
+    @property
+    def central_inliers(self) -> float:
+        """Inliers count for less towards A's edges: people aim at what they mean."""
+        offsets = self.points[:, :2] / self.a.extent - 0.5
+        return float(np.exp(-(offsets**2).sum(axis=1) / (2 * AIM**2)).sum())
 
     @cached_property
-    def span(self) -> float:
-        if self.inliers < 3:
-            return 0.0
-        hull = cv2.convexHull(self.points[:, 2:].astype(np.float32))
-        return min(1.0, cv2.contourArea(hull) / max(_area(self.overlap), 1e-9))
+    def is_match(self) -> bool:
+        if self.inliers < LEAST_INLIERS:
+            return False
+        hull_a, hull_b = _hull(self.points[:, :2]), _hull(self.points[:, 2:])
+        if (span := min(1.0, _area(hull_b) / max(_area(self.overlap), 1e-9))) < LEAST_SPAN:
+            return False
+        core_a, core_b = _core(hull_a), _core(hull_b)
+        keypoints = min(_keypoints_in(self.a, core_a), _keypoints_in(self.b, core_b))
+        share = _inside(self.points[:, 2:], core_b) / (keypoints + CORE_DOUBT)
+        return self.inliers * span**0.5 * min(share, FULL_CORE) >= ENOUGH_EVIDENCE
 
     @cached_property
     def overlap(self) -> np.ndarray:
@@ -64,8 +77,7 @@ class Verified:
         That is all of A, unless much of what B has there lies outside the inliers' box.
         """
         box = self._in_b(self.points[:, :2].min(axis=0), self.points[:, :2].max(axis=0))
-        spots = self.b.places[:, :2] / STEPS
-        whole = _inside(spots, box) >= WHOLE_FRAME * _inside(spots, self.overlap)
+        whole = _keypoints_in(self.b, box) >= WHOLE_FRAME * _keypoints_in(self.b, self.overlap)
         polygon = self.overlap if whole else box
         if len(polygon) > 4:
             polygon = cv2.approxPolyN(polygon.astype(np.float32)[None] * 1e4, 4)[0] / 1e4
@@ -86,25 +98,28 @@ class Verified:
         return np.array(polygon or self.points[:1, 2:])
 
 
-def verify(a: Geometry, b: Geometry, *, mirrored: bool = False) -> Verified:
-    """Align A, or its mirror image, with B."""
-    seen = a.mirrored() if mirrored else a
-    pairs = pair_up(read_only(seen.codes), read_only(b.codes))
-    homography, points = align(read_only(seen.places), read_only(b.places), pairs)
-    if mirrored:
-        width = a.extent[0]
-        homography = homography @ np.array([[-1, 0, width], [0, 1, 0], [0, 0, 1]])
-        points[:, 0] = width - points[:, 0]
-    return Verified(a, b, mirrored, homography, points)
-
-
 def verify_either_way(a: Geometry, b: Geometry) -> Verified:
-    return better(verify(a, b), verify(a, b, mirrored=True))
+    """Align A with B, or A's mirror image if that fits clearly better."""
+    direct, flipped = pair_up(read_only(a.codes), read_only(b.codes))
+    places_b = read_only(b.places)
+    homography, points = align(read_only(a.places), places_b, direct)
+    # A symmetric thing matches its mirror image too, and should not be called mirrored for that.
+    if len(flipped) > (bar := MIRROR_HANDICAP * len(points) + 2):
+        other, mirrored = align(read_only(a.mirrored_places), places_b, flipped)
+        if len(mirrored) > bar:
+            mirrored[:, 0] = a.extent[0] - mirrored[:, 0]
+            flip = np.array([[-1, 0, a.extent[0]], [0, 1, 0], [0, 0, 1]])
+            return Verified(a, b, True, other @ flip, mirrored)
+    return Verified(a, b, False, homography, points)
 
 
-def better(direct: Verified, mirrored: Verified) -> Verified:
-    """A symmetric thing matches its mirror image too, so mirroring has to be clearly better."""
-    return mirrored if mirrored.inliers > 1.25 * direct.inliers + 2 else direct
+def _hull(points: np.ndarray) -> np.ndarray:
+    return cv2.convexHull(points.astype(np.float32))[:, 0].astype(np.float64)
+
+
+def _core(hull: np.ndarray) -> np.ndarray:
+    centre = (hull.mean(axis=0) + (hull.min(axis=0) + hull.max(axis=0)) / 2) / 2
+    return centre + CORE * (hull - centre)
 
 
 def _cut(
@@ -126,7 +141,23 @@ def _area(polygon: np.ndarray) -> float:
     return cv2.contourArea(polygon.astype(np.float32))
 
 
+def _keypoints_in(geometry: Geometry, polygon: np.ndarray) -> int:
+    return _inside(geometry.places[:, :2] / STEPS, polygon)
+
+
 def _inside(spots: np.ndarray, polygon: np.ndarray) -> int:
+    return _count_inside(np.ascontiguousarray(spots), np.ascontiguousarray(polygon))
+
+
+@kernel
+def _count_inside(spots: np.ndarray, polygon: np.ndarray) -> int:
     """How many of the spots lie in a convex polygon, given clockwise on the screen."""
-    edges, towards = np.roll(polygon, -1, axis=0) - polygon, spots[:, None] - polygon
-    return int((edges[:, 0] * towards[..., 1] >= edges[:, 1] * towards[..., 0]).all(axis=1).sum())
+    count = 0
+    for i in range(len(spots)):
+        inside = True
+        for j in range(len(polygon)):
+            x, y = polygon[j - 1, 0], polygon[j - 1, 1]
+            across, down = polygon[j, 0] - x, polygon[j, 1] - y
+            inside &= across * (spots[i, 1] - y) >= down * (spots[i, 0] - x) - 1e-9
+        count += inside
+    return count
