@@ -123,7 +123,6 @@ def test_without_minio_searches_answer_and_writes_get_503(stack, replicas, how):
 
 
 def test_without_redis_writes_are_kept_and_workers_outlive_a_restart_during_a_task(stack, replicas):
-    """The second half is why Celery is pinned: a 5.7.0 worker exits here."""
     first, second = replicas
     workers = [replica.family()[0].pid for replica in stack.services]
     slow = [Upload(data=jpeg(n, (640, 480)), id=f"slow-{n}") for n in range(200, 224)]
@@ -139,6 +138,9 @@ def test_without_redis_writes_are_kept_and_workers_outlive_a_restart_during_a_ta
     assert second.wait(queued, timeout=120).state == "done"
     assert best(second, 105) == "105.jpg"
     assert [replica.family()[0].pid for replica in stack.services] == workers
+    with stack.redis.client() as redis:
+        listening = len(stack.services) - len(replicas)
+        wait_until(lambda: redis.info()["blocked_clients"] == listening, "every worker to listen")
 
 
 def test_a_short_chaos_run(stack):

@@ -56,11 +56,12 @@ class Queues:
         self.app.conf.update(
             broker_url=url,
             broker_use_ssl=TLS if url.startswith("rediss:") else None,
-            broker_transport_options=SOCKET | {"max_retries": 0},
+            # The reconciler finds lost work sooner than redelivery would. And an acknowledgement
+            # that failed in an outage would leave its worker waiting for it, idle, for ever.
+            broker_transport_options=SOCKET | {"ack_emulation": False, "max_retries": 0},
             accept_content=["json"],
             task_ignore_result=True,
             task_publish_retry=False,  # the reconciler sends it again
-            task_acks_late=True,
             worker_prefetch_multiplier=1,
             worker_enable_remote_control=False,
         )
