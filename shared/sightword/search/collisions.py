@@ -9,29 +9,29 @@ import numpy as np
 from sightword.compiled import kernel, popcount
 
 WINDOW = 4  # codes that follow in the sorted order
+MOST_MEETINGS = 256  # for an owner in one order; this bounds memory where copies abound
 KEY_BITS = 32  # sorted on; the code's own number takes the rest of 64
 
 
 def collide(
-    codes: np.ndarray, owners: np.ndarray, orders: int, radius: int
+    codes: np.ndarray, owners: np.ndarray, orders: int, radius: int, least: int = 1
 ) -> tuple[np.ndarray, np.ndarray]:
     """Pairs of owners, of shape (n, 2), and how often their codes met within `radius` bits.
 
-    `codes` are uint64. The more `orders` are tried, the fewer close codes fail to meet.
+    `codes` are uint64. The more `orders` are tried, the fewer close codes fail to meet. Pairs
+    that met fewer than `least` times are left out.
     """
     random = np.random.default_rng(0)
     bits_of_bytes = (np.arange(256, dtype=np.uint64)[:, None] >> np.arange(8, dtype=np.uint64)) & 1
-    met, counts = [], []
+    met = []
     for _ in range(orders):
         places = np.uint64(1) << random.permutation(64).astype(np.uint64)
         keys = _keys(codes, places.reshape(8, 8) @ bits_of_bytes.T)
         keys.sort()
         order = keys.astype(np.uint32)
-        pairs, times = np.unique(_meetings(codes[order], owners[order], radius), return_counts=True)
-        met.append(pairs)
-        counts.append(times)
-    pairs, places = np.unique(np.concatenate(met), return_inverse=True)
-    return np.column_stack(np.divmod(pairs, 2**32)), np.bincount(places, np.concatenate(counts))
+        met.append(_meetings(codes[order], owners[order], radius, MOST_MEETINGS))
+    pairs, counts = np.unique(np.concatenate(met), return_counts=True)
+    return np.column_stack(np.divmod(pairs[counts >= least], 2**32)), counts[counts >= least]
 
 
 @kernel
@@ -48,11 +48,14 @@ def _keys(codes: np.ndarray, shuffled: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _meetings(codes: np.ndarray, owners: np.ndarray, radius: int) -> np.ndarray:
+def _meetings(codes: np.ndarray, owners: np.ndarray, radius: int, most: int) -> np.ndarray:
     """For close codes within the window, the lower owner times 2**32 plus the higher."""
     pairs = []
+    begun = np.zeros(owners.max() + 1 if len(owners) else 0, np.int32)
     for i in range(len(codes)):
         for j in range(i + 1, min(i + 1 + WINDOW, len(codes))):
-            if popcount(codes[i] ^ codes[j]) <= radius and owners[i] != owners[j]:
-                pairs.append(min(owners[i], owners[j]) * 2**32 + max(owners[i], owners[j]))
+            a, b = owners[i], owners[j]
+            if popcount(codes[i] ^ codes[j]) <= radius and a != b and begun[a] < most:
+                begun[a] += 1
+                pairs.append(min(a, b) * 2**32 + max(a, b))
     return np.array(pairs, np.int64)

@@ -16,11 +16,10 @@ from sightword.schema import Copy
 from sightword.search.collisions import collide
 from sightword.search.copies import Examiner
 
-KEYPOINTS = 200  # a picture's largest, which best survive shrinking and compression
-KEYPOINT_ORDERS, LAYOUT_ORDERS = 6, 12
+KEYPOINTS = 400  # a picture's largest, which survive shrinking; with fewer, small crops are missed
+KEYPOINT_ORDERS, LAYOUT_ORDERS = 6, 12  # a picture has many keypoints, but one layout
 RADIUS = 8  # bits of 64, between the codes of a copy
-LEAST_VOTES = 4  # meetings of two pictures' codes; a copy usually has hundreds
-LAYOUT_VOTES = 4  # what a meeting of whole pictures' codes is worth: enough by itself
+LEAST_VOTES = 6  # meetings of two pictures' codes; a copy usually has hundreds
 MOST_FAILURES = 4  # for each picture: enough for the other shots of its scene
 # What takes up less of a picture may be a logo, which must not tie together all that bear it.
 SMALL_PART = 0.2
@@ -76,9 +75,10 @@ def _proposals(catalogue: Catalogue, positions: list[int]) -> tuple[np.ndarray, 
         layouts[picture] = np.packbits(cv2.dct(grey)[:8, :8] > 0).view(np.uint64)[0]
     pictures = np.arange(len(positions), dtype=np.int32)
     owners = pictures.repeat([len(part) for part in codes])
-    by_keypoints, votes = collide(np.concatenate(codes), owners, KEYPOINT_ORDERS, RADIUS)
+    by_keypoints, votes = collide(np.concatenate(codes), owners, KEYPOINT_ORDERS, RADIUS, least=2)
     by_layout, meetings = collide(layouts, pictures, LAYOUT_ORDERS, RADIUS)
-    return np.vstack([by_keypoints, by_layout]), np.append(votes, LAYOUT_VOTES * meetings)
+    # One meeting of layouts is enough by itself.
+    return np.vstack([by_keypoints, by_layout]), np.append(votes, LEAST_VOTES * meetings)
 
 
 def _join(

@@ -14,6 +14,8 @@ Finding = Literal["different", "edited", "same"]
 CELL = 12  # pixels across each of the squares that are judged one by one
 FINE, COARSE = 0.8, 2.4  # blurs, whose difference is the detail: above noise, below shading
 FAINT = 4.0  # the mean squared detail that compression can add to a cell, or take from it
+BLOCKY = 16.0  # and what the heaviest compression can
+MOST_NUDGE = 0.5  # a pixel, in the units of a central difference
 SLIP = 0.004  # of the longest side, by which the corners of one frame may miss each other
 SHARPER, SOFTENING = 2.0, 1.4  # a picture with twice the other's detail may be blurred by this
 
@@ -22,7 +24,7 @@ AGREEING = 0.8
 ALTERED = 0.45  # compression alone leaves every cell above this
 # The median among strong cells. A second shot's parallax and focus keep it below the first
 # figure; but none has exactly the same frame, so there blur and noise can be allowed for.
-FAITHFUL, FAITHFUL_IN_FRAME = 0.975, 0.92
+FAITHFUL, FAITHFUL_IN_FRAME = 0.978, 0.92
 
 # Ratios of two cells' detail, after allowing for the pictures' contrast.
 EVEN = 1.3  # below this, neither has more
@@ -58,7 +60,7 @@ def overlay(a: np.ndarray, b: np.ndarray, affine: np.ndarray) -> Finding:
     "same" means that the frames coincide and no detail has changed; the colours may have.
     """
     in_frame = np.abs(corners(a, affine) - corners(b, np.eye(3))).max() < SLIP * max(b.shape)
-    cells = _measure(a, b, affine)
+    cells = _measure(a, b, affine, in_frame)
     finding = _judge(cells, in_frame)
     if finding == "different" and in_frame:
         # One may be blurred, or enlarged from a small copy: try again with the other blurred too.
@@ -69,7 +71,7 @@ def overlay(a: np.ndarray, b: np.ndarray, affine: np.ndarray) -> Finding:
             b = cv2.GaussianBlur(b, (0, 0), SOFTENING)
         else:
             return finding
-        return _judge(_measure(a, b, affine), in_frame)
+        return _judge(_measure(a, b, affine, in_frame), in_frame)
     return finding
 
 
@@ -90,15 +92,17 @@ def _judge(cells: Cells, in_frame: bool) -> Finding:
     balance /= np.median(balance[strong])
     # An edge in the same place, but far weaker or stronger, is the edge of something else.
     agreeing &= np.maximum(balance, 1 / balance) < MOST_IMBALANCE
-    changed = np.where(detailed, ~agreeing, _tone_errors(cells, strong) > MOST_TONE_ERROR)
-    for area in (detailed | changed, (detailed | changed) & middle):
+    marked = np.maximum(aa, bb) > (BLOCKY if in_frame else FAINT)
+    changed = np.where(marked, ~agreeing, _tone_errors(cells, strong) > MOST_TONE_ERROR)
+    telling = agreeing | changed
+    for area in (telling, telling & middle):
         changes = balance[changed & area]
         one_way = max(np.count_nonzero(changes > EVEN), np.count_nonzero(changes < 1 / EVEN))
         total = np.count_nonzero(area)
         if len(changes) > MOST_CHANGED * total or len(changes) - one_way > MOST_CONFLICT * total:
             return "different"
     if (agreeing & middle).sum() < LEAST_SUPPORT * middle.sum() and not _same_emptiness(
-        cells, middle & ~detailed
+        cells, middle & ~telling
     ):
         return "different"
     return "same" if in_frame and correlation.min() > ALTERED else "edited"
@@ -133,7 +137,7 @@ def _tone_errors(cells: Cells, basis: np.ndarray) -> np.ndarray:
     return np.abs(((a - a[basis].mean()) * gain + b[basis].mean()).clip(0, 255) - b)
 
 
-def _measure(a: np.ndarray, b: np.ndarray, affine: np.ndarray) -> Cells:
+def _measure(a: np.ndarray, b: np.ndarray, affine: np.ndarray, exact: bool) -> Cells:
     """Put both pictures on one grid, as fine as the coarser of them, over their overlap's box."""
     spread = corners(a, affine).clip(0, b.shape[1::-1])
     low, extent = spread.min(axis=0), np.ptp(spread, axis=0).clip(1)
@@ -142,6 +146,9 @@ def _measure(a: np.ndarray, b: np.ndarray, affine: np.ndarray) -> Cells:
     onto = np.array([[x, 0, -x * low[0]], [0, y, -y * low[1]], [0, 0, 1]])
     colour_a, detail_a = _resample(a, onto @ affine, shape * CELL)
     colour_b, detail_b = _resample(b, onto, shape * CELL)
+
+    if not exact:
+        detail_a = _nudged(detail_a, detail_b)
 
     centres = np.dstack(np.meshgrid(*(np.arange(n) + 0.5 for n in shape)))
     in_middle = np.abs(2 * centres / shape - 1).max(axis=2) <= MIDDLE
@@ -165,6 +172,20 @@ def _resample(
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).astype(np.float32)
     detail = cv2.GaussianBlur(grey, (5, 5), FINE) - cv2.GaussianBlur(grey, (13, 13), COARSE)
     return _cells(pixels).astype(np.float32), detail
+
+
+def _nudged(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """A, shifted, zoomed and turned by the fraction of a pixel that fits it best to B.
+
+    Keypoints place a small crop too roughly. This is one step of Lucas and Kanade's method.
+    """
+    y, x = (np.linspace(-1, 1, n, dtype=np.float32) * n / max(a.shape) for n in a.shape)
+    dx, dy = (cv2.Sobel(a, -1, *order, ksize=1) for order in ((1, 0), (0, 1)))
+    terms = np.stack([a, dx, dy, dx * x + dy * y[:, None], dy * x - dx * y[:, None]]).reshape(5, -1)
+    gain, *motion = np.linalg.lstsq(terms @ terms.T, terms @ b.ravel())[0]
+    if not np.abs(motion).max() < MOST_NUDGE * gain:
+        return a
+    return a + (np.array(motion) / gain @ terms[1:]).reshape(a.shape)
 
 
 def _cells(pixels: np.ndarray) -> np.ndarray:
