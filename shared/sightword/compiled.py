@@ -2,12 +2,15 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 from threadpoolctl import ThreadpoolController
 
@@ -16,8 +19,29 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 def kernel(function: F) -> F:
     """Compile once, cache on disk, and release the GIL so that threads use every core."""
-    options = {"cache": True, "nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
-    return cast(F, numba.njit(**options)(function))
+    compiled = numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
+    compiled._cache = _Cache(function)
+    return cast(F, compiled)
+
+
+class _Cache(FunctionCache):
+    """numba's own first loads all that compiling needs, which takes a third of a cold search."""
+
+    compiled_anything = False
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)
+
+    def save_overload(self, signature: Any, data: Any) -> None:
+        _Cache.compiled_anything = True
+        with suppress(OSError):  # on a full disk, a kernel works all the same
+            super().save_overload(signature, data)
+
+
+def is_first_run() -> bool:
+    """Whether this process had to compile something, as the first after installing does."""
+    return _Cache.compiled_anything
 
 
 # Enough freedom to vectorise sums, while infinity and NaN keep their meaning.

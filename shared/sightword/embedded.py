@@ -11,6 +11,8 @@ from pathlib import Path
 
 import filelock
 
+from sightword.collection import Watcher
+from sightword.compiled import is_first_run
 from sightword.errors import SightwordError
 from sightword.features.isolation import stop_idle_children
 from sightword.local import Library, LocalCollection
@@ -145,6 +147,11 @@ class FolderCollection(LocalCollection):
         job = self.wait(job)
         self.settle()
         return super()._only(job)
+
+    def settle(self, watch: Watcher | None = None) -> None:
+        super().settle(watch)
+        if is_first_run() and not self._reader.serving:
+            self.warm_up()  # so that the first search does not wait for the compiler as well
 
     def _is_tidy(self, snapshot: Snapshot) -> bool:
         return not cleanup.is_due(snapshot.home)

@@ -25,21 +25,20 @@ from sightword.vocabulary.words import PCA_POINTS, draw, leader_words
 
 SAMPLE_PICTURES = 2048
 BITS = 64
-WHITENING = 0.25  # 0 leaves the principal components as they are; 1 gives all the same variance
 
 MOST_WORDS = 2**16
 WORDS_PER_PICTURE = 3  # keeps a word's list short as the collection grows
-LEAST_WORDS = 1024  # fewer would sum unrelated descriptors of one picture into one signature
+LEAST_WORDS = 8192  # fewer would sum unrelated descriptors of one picture into one signature
 # With fewer descriptors a word, its centre is nearly one of them, and the residuals are noise.
 POINTS_PER_WORD = 16
 
 STORED_WORDS = 550  # at 10 bytes each, what a search scans stays under 6 kB a picture
-UNDECIDED = 0.2  # see `Space.project`; noise moves a descriptor about this far
+UNDECIDED = 0.45  # see `Space.project`; noise moves a descriptor about this far
 STORED_PROBES = 2
 QUERY_PROBES = 3
 QUERY_WORDS = 3  # for each descriptor, as the same spot may fall into a neighbouring word
 # Unrelated signatures differ in about half their bits; a match counts the more, the fewer differ.
-SELECTIVITY = ((1 - np.arange(24) / (BITS / 2)) ** 3).astype(np.float32)
+SELECTIVITY = ((1 - np.arange(26) / (BITS / 2)) ** 2.5).astype(np.float32)
 
 
 def check(settings: Settings) -> None:
@@ -51,17 +50,21 @@ def extractor(settings: Settings) -> Extractor | None:
     return None
 
 
+def words_for(pictures: int) -> int:
+    """The least that keeps lists short, which is nearly always more than the estimate."""
+    return min(MOST_WORDS, max(LEAST_WORDS, WORDS_PER_PICTURE * pictures))
+
+
 def train(sample: Sample, settings: Settings) -> Trained:
     descriptors = [features["descriptors"] for features in sample.features]
     ceiling = min(MOST_WORDS, max(1, sum(map(len, descriptors)) // POINTS_PER_WORD))
-    floor = max(LEAST_WORDS, WORDS_PER_PICTURE * sample.population)
     size = choose_size(
         settings.words,
         descriptors,
         sample.digests,
         sample.population,
         sample.previous,
-        floor=floor,
+        floor=words_for(sample.population),
         ceiling=ceiling,
         strict=sample.strict,
     )
@@ -139,16 +142,14 @@ class Space(NamedTuple):
 
     @classmethod
     def fit(cls, descriptors: np.ndarray) -> Self:
-        """The leading components, partly whitened, and turned so that all bits tell as much."""
+        """The leading components, turned so that every bit tells as much."""
         odd = (descriptors.astype(np.float32) - descriptors[:, MIRRORED]) / 2
         widest = Pca.fit(np.concatenate([odd, -odd]), 1)
         handedness = widest.components[:, 0] / np.sqrt(widest.variances[0] + 1)
         pca = Pca.fit(_right_handed(descriptors, handedness, 0), BITS)
-        spreads = np.sqrt(pca.variances + pca.variances.mean() / 100 + 1)
-        scales = spreads**-WHITENING
-        scales /= np.linalg.norm(scales * spreads)  # so that a bandwidth means the same everywhere
+        scale = (pca.variances.sum() + 1) ** -0.5  # so that a bandwidth means the same everywhere
         turn, _ = np.linalg.qr(np.random.default_rng(0).standard_normal((BITS, BITS)))
-        return cls(handedness, pca.mean, (pca.components * scales @ turn).astype(np.float32))
+        return cls(handedness, pca.mean, (pca.components * scale @ turn).astype(np.float32))
 
     def project(self, descriptors: np.ndarray, undecided: float = 0) -> np.ndarray:
         """Descriptors whose handedness is within `undecided` of zero give a point for each hand."""

@@ -25,9 +25,9 @@ NO_WORDS = 1e-4  # the score of a picture that shares none, so that look and col
 # Light changes colours and a grey query has none, so unlike colours count against a picture only
 # this far: they leave it this much of the 1.3 that equal colours give.
 COLOUR_FLOOR = 0.3
-LOOK_WEIGHT = 1.0
+LOOK_WEIGHT = 1.5  # the same look counts 4.5 times an unrelated one
 # Verification ends after this many candidates in a row fail: once one has matched, and until then.
-PATIENCE = (4, 16)
+PATIENCE = (5, 16)
 MOST_VERIFIED = 32  # unless more hits are asked for
 
 

@@ -58,7 +58,7 @@ Operation = Annotated[Add | Amend | Remove | Refused, Field(discriminator="op")]
 
 class Batch(Schema):
     time: str = ""
-    operations: list[Operation] = []
+    operations: list[Operation] = Field(default=[])
     task: Task | None = None
 
 

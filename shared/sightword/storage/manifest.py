@@ -53,8 +53,8 @@ class Manifest(Frozen):
     training: Training | None = None
     trained_on: int = 0
     arrivals: int = 0  # pictures added since then
-    parts: list[Part] = []  # oldest first
-    tasks: list[Queued] = []  # done one at a time
+    parts: list[Part] = Field(default=[])  # oldest first
+    tasks: list[Queued] = Field(default=[])  # done one at a time
     ledger: str | None = None  # failed pictures and dismissed files
     repairs: int = 0  # counts the times that files were rebuilt, so that readers reload them
     dropped: bool = False

@@ -1,0 +1,1 @@
+"""Sightword beside what a user would pick instead, on the same files and cores, in one run."""
