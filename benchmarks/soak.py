@@ -46,7 +46,10 @@ def search(stack: Stack, files: list[bytes], seed: int, deadline: float) -> list
     with urllib3.PoolManager(headers={"Authorization": key}, retries=False, timeout=120) as http:
         while (start := time.monotonic()) < deadline:
             mode = choices.choice(["match", "match", "similar"])
-            fields = {"image": ("query.jpg", choices.choice(files)), "mode": mode}
+            fields: dict[str, str | tuple[str, bytes]] = {
+                "image": ("query.jpg", choices.choice(files)),
+                "mode": mode,
+            }
             try:
                 status = str(http.request("POST", url, fields=fields).status)
             except urllib3.exceptions.HTTPError as error:

@@ -14,12 +14,13 @@ FROM python:3.11-slim-bookworm AS runtime
 RUN useradd --uid 10001 --user-group --no-create-home sightword \
     && install --directory --owner 10001 --group 10001 /var/cache/sightword
 COPY --from=build /opt/sightword /opt/sightword
-# Kernels are compiled for the processor that they run on, and kept beside the cached segments.
+# Kernels are compiled below for the builder's processor; on another kind, again at first use.
 ENV PATH=/opt/sightword/bin:$PATH \
     PYTHONUNBUFFERED=1 \
     NUMBA_CACHE_DIR=/var/cache/sightword/.kernels \
     SIGHTWORD_CACHE=/var/cache/sightword
 USER 10001:10001
+RUN python -m sightword.distributed.rehearsal
 
 FROM runtime AS worker
 ENV SIGHTWORD_METRICS_HOST=0.0.0.0

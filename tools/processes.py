@@ -97,7 +97,7 @@ class Process:
         with suppress(subprocess.TimeoutExpired):
             if self._leader:
                 self._leader.wait(seconds)
-        code = self._leader and self._leader.returncode
+        code = self._leader.returncode if self._leader else None
         self.kill()
         return code
 

@@ -5,6 +5,7 @@ import secrets
 import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import redis
 import urllib3
@@ -49,7 +50,7 @@ class Redis(Process):
         self.port, self.password = free_port(), password or secrets.token_hex(16)
         self.url = f"redis://{LOOPBACK}:{self.port}/0"
         (data := folder / "redis").mkdir(parents=True, exist_ok=True)
-        command = [
+        command: list[Any] = [
             *(fetch("redis-server") / "redis-server", "--save", "", *arguments),
             *("--requirepass", self.password, "--dir", data),
             *("--bind", LOOPBACK, "--port", str(self.port)),
@@ -81,7 +82,7 @@ class MinIO(Process):
         self.port, self.data = free_port(), folder / "minio"
         self.endpoint = f"{LOOPBACK}:{self.port}"
         self.url = f"http://{self.endpoint}"
-        command = [
+        command: list[Any] = [
             *(fetch("minio-server") / "minio", "server", self.data, "--quiet"),
             *("--address", self.endpoint, "--certs-dir", folder / "minio-certificates"),
         ]
@@ -89,5 +90,9 @@ class MinIO(Process):
         super().__init__(command, folder / "logs/minio.log", environment, lambda: answers(health))
 
     def client(self) -> Minio:
-        keys = {"access_key": self.access_key, "secret_key": self.secret_key}
-        return Minio(endpoint=self.endpoint, secure=False, **keys)
+        return Minio(
+            endpoint=self.endpoint,
+            access_key=self.access_key,
+            secret_key=self.secret_key,
+            secure=False,
+        )

@@ -120,7 +120,7 @@ class Stack:
 
     def stop(self) -> dict[str, int | None]:
         """The services first, so that they can finish their writes. Returns the exit codes."""
-        codes = {}
+        codes: dict[str, int | None] = {}
         try:
             for group in (self.services, [self.redis, self.minio]):
                 for process in group:

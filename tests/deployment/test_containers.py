@@ -87,6 +87,12 @@ def test_each_image_runs_its_service_and_not_as_root(compose, name):
     assert last["USER"] == "10001:10001"
 
 
+def test_the_command_that_compiles_the_kernels_runs():
+    python, *arguments = dict(stages()["runtime"])["RUN"].split()
+    result = subprocess.run([sys.executable, *arguments], capture_output=True, text=True)
+    assert (python, result.returncode, result.stderr) == ("python", 0, "")
+
+
 def test_the_dockerfile_passes_its_linter():
     hadolint = Path(sys.executable).with_name("hadolint")
     result = subprocess.run([hadolint, DOCKERFILE], capture_output=True, text=True)

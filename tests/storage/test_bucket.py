@@ -6,14 +6,19 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
+from unittest.mock import Mock
 
 import pytest
 
+import sightword
 from sightword.errors import Unavailable
+from sightword.local import Library
 from sightword.storage import bucket as bucket_module
 from sightword.storage import transport
 from sightword.storage.bucket import BucketStore
+from sightword.storage.folder import FolderStore
 from sightword.storage.store import Missing
+from tests.pictures import jpeg
 from tests.servers import bucket_store
 from tools.processes import LOOPBACK, free_port, wait_until
 
@@ -195,6 +200,19 @@ def test_stores_that_share_a_cache_download_once_and_map_one_file(
     assert (len(files), len(relay.requests)) == (1, 1)
     for store in stores:
         store.close()
+
+
+def test_a_bucket_and_a_data_folder_are_copies_of_each_other(bucket, tmp_path):
+    """Which is how a backup is made, verified and restored."""
+    with sightword.open(tmp_path / "data") as collection:
+        collection.add(jpeg(1), "a", {"shop": "x"})
+    folder, backup = FolderStore(tmp_path / "data"), FolderStore(tmp_path / "backup")
+    bucket.put({entry.key: [folder.get(entry.key)] for entry in folder.list("")})
+    backup.put({entry.key: [bucket.get(entry.key)] for entry in bucket.list("")})
+    with closing(Library(bucket, Mock())) as restored, sightword.open(backup.root) as copy:
+        for collection in (restored.collection("default"), copy):
+            assert collection.search(jpeg(1))[0].metadata == {"shop": "x"}
+        assert not copy.check().lost
 
 
 def test_eviction_takes_what_is_not_kept_and_abandoned_downloads(bucket):

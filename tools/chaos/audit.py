@@ -48,7 +48,7 @@ class Traces:
             self._pieces |= {digest.digest(): "digest", digest.hexdigest().encode(): "digest"}
             _, features, preview = ingest.describe(picture.data, picture.id)
             derived = {name: array.tobytes() for name, array in (features or {}).items()}
-            for name, data in (derived | {"preview": preview}).items():
+            for name, data in (derived | {"preview": preview or b""}).items():
                 piece = data[-2 * TRACE_BYTES : -TRACE_BYTES]
                 if len(set(piece)) > TRACE_BYTES // 2:  # too varied to occur by chance
                     self._pieces[piece] = name

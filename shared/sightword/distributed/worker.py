@@ -8,6 +8,7 @@ import logging
 import os
 import sys
 import threading
+import warnings
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -15,6 +16,7 @@ from typing import Any
 
 from celery import signals
 from celery.apps.worker import install_worker_term_handler
+from celery.exceptions import CPendingDeprecationWarning
 from celery.worker.consumer import Consumer
 from celery.worker.state import maybe_shutdown
 
@@ -143,4 +145,5 @@ def serve(service: str, warm_up: Callable[[], object] = lambda: None) -> None:
     # Any listener here stops Celery from configuring the logs its own way.
     signals.setup_logging.connect(lambda **event: None, weak=False)
     logging.getLogger("celery").setLevel(logging.WARNING)  # it has two lines for each task
+    warnings.simplefilter("ignore", CPendingDeprecationWarning)  # at each reconnection
     sys.exit(Worker(service, config).run(warm_up))
