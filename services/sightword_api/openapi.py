@@ -9,7 +9,7 @@ import spectree
 from pydantic import BaseModel, ValidationError
 from spectree.plugins.base import Context
 from spectree.plugins.flask_plugin import FlaskPlugin
-from werkzeug.datastructures import CombinedMultiDict, MultiDict
+from werkzeug.datastructures import CombinedMultiDict
 
 from sightword.errors import InvalidRequest, TooLarge
 from sightword.schema import explain
@@ -23,11 +23,16 @@ class StrictPlugin(FlaskPlugin):
     def request_validation(
         self, request: Any, query: Any, json: Any, form: Any, headers: Any, cookies: Any
     ) -> None:
+        # Beside a form, a field may come in the form or in the address alike.
+        fields = _form_and_address() if form else dict(request.args.lists())
+        options = (
+            {key: fields.pop(key) for key in query.model_fields if key in fields} if query else {}
+        )
         try:
             request.context = Context(
-                query and _from_fields(query, request.args),
+                query and _from_fields(query, options if form else options | fields),
                 json and _from_json(json),
-                form and _from_form(form),
+                form and _from_fields(form, fields),
                 None,
                 None,
             )
@@ -47,16 +52,16 @@ def _from_json(model: type[BaseModel]) -> BaseModel:
     return model.model_validate_json(flask.request.get_data() or b"{}")
 
 
-def _from_form(model: type[BaseModel]) -> BaseModel:
+def _form_and_address() -> dict[str, list[Any]]:
     request = flask.request
     if request.content_length and request.mimetype not in FlaskPlugin.FORM_MIMETYPE:
         raise InvalidRequest(f"send multipart/form-data, not {request.mimetype or 'a bare body'}")
-    return _from_fields(model, CombinedMultiDict([request.form, request.files]))
+    return dict(CombinedMultiDict([request.args, request.form, request.files]).lists())
 
 
-def _from_fields(model: type[BaseModel], fields: MultiDict[str, Any]) -> BaseModel:
+def _from_fields(model: type[BaseModel], fields: dict[str, list[Any]]) -> BaseModel:
     values = {}
-    for key, given in fields.lists():
+    for key, given in fields.items():
         field = model.model_fields.get(key)
         repeatable = field is None or get_origin(field.annotation) is list
         if len(given) > 1 and not repeatable:

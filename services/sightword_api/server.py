@@ -6,6 +6,7 @@ import logging
 import os
 import shutil
 import socket
+import struct
 import tempfile
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -30,6 +31,8 @@ if TYPE_CHECKING:
 REQUEST_LINE_BYTES = gunicorn.http.message.MAX_REQUEST_LINE = 2**16
 # Longer than the minute for which load balancers keep an idle connection.
 KEEPALIVE_SECONDS = 75
+# A client that vanishes halfway through a request would otherwise hold its thread for ever.
+STALL_SECONDS = 60
 # Shorter than the 30 s that Kubernetes gives a pod.
 SHUTDOWN_SECONDS = 20
 
@@ -82,12 +85,15 @@ class Server(BaseApplication):
 def _listen(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((host, port), family=family)
+        listener = socket.create_server((host, port), family=family)
     except OSError as error:
         raise Unavailable(
             f"cannot listen on port {port} of {host}: {error.strerror}; "
             "choose another with --port or SIGHTWORD_PORT"
         ) from None
+    for direction in (socket.SO_RCVTIMEO, socket.SO_SNDTIMEO):  # connections inherit these
+        listener.setsockopt(socket.SOL_SOCKET, direction, struct.pack("ll", STALL_SECONDS, 0))
+    return listener
 
 
 def serve(data: Path, host: str | None = None, port: int | None = None) -> None:

@@ -8,7 +8,7 @@ from contextlib import ExitStack, suppress
 
 from flask import Response, url_for
 
-from sightword.errors import SightwordError, Unavailable
+from sightword.errors import SightwordError, Unavailable, from_code
 from sightword.schema import Job, Report
 from sightword_api import links
 from sightword_api.messages import Problem, Waiting
@@ -24,11 +24,16 @@ class _Abandoned(Exception):
     """Ends a wait from inside its watcher."""
 
 
-def accepted(name: str, job: Job, options: Waiting) -> Response:
-    """200 and the job if it has ended, else 202 and where to follow it."""
+def accepted(name: str, job: Job, options: Waiting, *, alone: bool = False) -> Response:
+    """200 and the job if it has ended, else 202 and where to follow it.
+
+    With `alone` the job is about one picture, whose failure is the request's.
+    """
     log.info("accepted a job", extra={"job": job.id, "collection": name})
     with suppress(Unavailable):  # the write is stored: a 503 now would say that it is not
         job = followed(name, job, options)
+    if alone and job.results and (outcome := job.results[0]).status == "failed":
+        raise from_code(outcome.code, outcome.error or outcome.id)
     ended = options.wait and job.state != "pending"
     response = Response(job.model_dump_json(), 200 if ended else 202, mimetype="application/json")
     response.location = url_for("jobs.get_job", name=name, id=job.id)

@@ -51,6 +51,7 @@ class ClosingClient(FlaskClient):
     def open(self, *arguments, **options):
         with super().open(*arguments, **options) as response:
             response.get_data()
+            response.request.input_stream.close()
             return response
 
 
@@ -85,9 +86,14 @@ def fresh(fresh_name):
 
 
 @pytest.fixture(scope="session")
-def api_url(tmp_path_factory):
+def api_folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("served")
+
+
+@pytest.fixture(scope="session")
+def api_url(api_folder):
     """A real server with both keys, and the same "shelf"."""
-    with serving(tmp_path_factory.mktemp("served"), API_KEY=KEY, READ_KEY=READ_KEY) as url:
+    with serving(api_folder, API_KEY=KEY, READ_KEY=READ_KEY) as url:
         with RemoteCollection(url, "shelf", api_key=KEY) as shelf:
             stock(shelf)
         yield url

@@ -8,6 +8,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+import sightword
 from sightword import errors
 from sightword.client import RemoteCollection
 from sightword.inputs import Encoded
@@ -41,11 +42,12 @@ def test_everything_in_an_upload_arrives_as_it_was_sent(remote):
     assert {outcome.status for outcome in removed} == {"removed"}
 
 
-def test_it_answers_as_a_folder_does(api_url, api_library):
+def test_it_answers_as_a_folder_does(api_url, api_folder):
     query = {"limit": 3, "region": (0, 0, 400.5, 400), "filter": {"kind": ["space", "animal"]}}
     with RemoteCollection(api_url, "shelf", api_key=READ_KEY) as shelf:
         hits = shelf.search(jpeg("astronaut"), **query)
-    assert hits == api_library.collection("shelf").search(jpeg("astronaut"), **query)
+    with sightword.open(api_folder, "shelf") as shelf:
+        assert hits == shelf.search(jpeg("astronaut"), **query)
 
 
 def test_errors_keep_their_class_and_cause(api_url, remote):

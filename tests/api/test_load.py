@@ -95,6 +95,7 @@ def test_a_write_that_cannot_be_stored_gets_503(app, monkeypatch):
 def test_a_stored_write_is_acknowledged_though_the_store_then_fails(app, monkeypatch):
     monkeypatch.setattr(LocalCollection, "wait", fail)
     assert upload(app, 1, "wait=true").status_code == 202
+    assert app.test_client().delete(f"{PICTURES}/images/a").status_code == 202
 
 
 def test_not_ready_until_the_collections_are_loaded(make_client, monkeypatch):

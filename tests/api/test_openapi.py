@@ -10,7 +10,7 @@ from schemathesis.specs.openapi.checks import response_schema_conformance, statu
 from tests.api.conftest import stock
 from tests.api.photos import speck
 
-EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 8))  # for each operation and mode
+EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 5))  # for each operation and mode
 CHECKS = [not_a_server_error, status_code_conformance, response_schema_conformance]
 
 

@@ -39,6 +39,11 @@ def test_region_filters_and_several_examples(client):
     assert len(ids(id="horse.jpg", image=file(CROP), mode="similar", limit="10000")) == 5
 
 
+def test_options_may_come_in_the_address_or_in_the_form(client):
+    hits = client.post(f"{SHELF}/search?id=cat.jpg&limit=2", data={"links": "true"}).json["hits"]
+    assert len(hits) == 2 and "links" in hits[0]
+
+
 def test_an_unreadable_query_is_named(client):
     response = client.post(f"{SHELF}/search", data={"image": file(b"words", "q.jpg")})
     assert (response.status_code, response.json["query"]) == (422, "q.jpg")

@@ -8,7 +8,7 @@ import pytest
 import urllib3
 
 from sightword.errors import Unavailable
-from sightword_api.server import serve
+from sightword_api import server
 from tests.api.conftest import KEY, bearer
 from tests.api.photos import speck
 from tests.api.serving import server_process
@@ -50,8 +50,19 @@ def test_workers_share_metrics_and_links_and_stop_on_sigterm(tmp_path):
         assert process.wait(30) == 0
 
 
+def test_a_stalled_client_is_let_go(monkeypatch):
+    monkeypatch.setattr(server, "STALL_SECONDS", 1)
+    with (
+        server._listen("127.0.0.1", 0) as listener,
+        socket.create_connection(listener.getsockname()),
+    ):
+        connection, _ = listener.accept()
+        with connection, pytest.raises(BlockingIOError):
+            connection.recv(1)
+
+
 def test_a_busy_port_is_a_clear_error(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
         with pytest.raises(Unavailable, match=f"port {port}.*--port"):
-            serve(tmp_path, "127.0.0.1", port)
+            server.serve(tmp_path, "127.0.0.1", port)

@@ -164,7 +164,7 @@ function copyCard({ id, kind, image }, box) {
       {},
       h("p", {}, badge),
       h("p.id", {}, id),
-      h("p.quiet", {}, facts.filter(Boolean).join(" · ")),
+      h("p.quiet", {}, facts.filter(Boolean).join(", ")),
     ),
     box && h("label.keep", {}, box, "Keep"),
   );

@@ -10,7 +10,7 @@ from flask import Blueprint, Response, send_file
 from PIL import Image
 
 from sightword.collection import Rendition
-from sightword.errors import NotFound, from_code
+from sightword.errors import NotFound
 from sightword.schema import Job, Page, Record
 from sightword_api import forms, links, waiting
 from sightword_api.access import Access
@@ -81,11 +81,7 @@ def remove_image(name: str, id: str, query: Waiting) -> Response:
     """Remove one picture, and wait until searches no longer show it unless `wait=false`."""
     if "wait" not in query.model_fields_set:
         query.wait = True
-    job = waiting.followed(name, collection(name).submit_removals([id]), query)
-    for outcome in job.results:
-        if outcome.status == "failed":
-            raise from_code(outcome.code, outcome.error or id)
-    return waiting.accepted(name, job, query.model_copy(update={"timeout": 0}))
+    return waiting.accepted(name, collection(name).submit_removals([id]), query, alone=True)
 
 
 @routes.post("/removals")

@@ -138,7 +138,7 @@ def test_outline_and_blend_line_up_for_turned_photos_in_any_format(visit, remote
     page.get_by_role("slider").fill("100")
     change = abs(pixels(page.locator(".blend")) - stored)
     assert (change > 0).mean() > 0.15  # the query covers a third of the picture
-    assert change.mean() < 2  # and lies on its own place; moved by 5 px, it gives over 3
+    assert change.mean() < 2  # and lies on its own place; moved by 5 px, it gives 5
 
     page.go_back()
     expect(page.get_by_role("dialog")).to_have_count(0)

@@ -52,9 +52,9 @@ function group(title, about, kind, hits) {
   return h("section", {}, top, h(`ul.cards.${kind}`, {}, cards));
 }
 
-function thumbnail(hit, overlay) {
+function thumbnail(hit, overlay, large = false) {
   const picture = h("img", {
-    src: hit.links.preview,
+    src: large ? hit.links.view : hit.links.preview,
     alt: `Search for ${hit.id}`,
     draggable: "false",
     loading: "lazy",
@@ -70,7 +70,8 @@ function thumbnail(hit, overlay) {
 const detailsLink = (hit) => iconLink("info", `Details of ${hit.id}`, changed({ details: hit.id }));
 const name = (hit) => h("p.name", { title: hit.id }, h("bdi", {}, hit.id));
 
-function matchCard(hit) {
+/** A lone match is shown large. */
+function matchCard(hit, _, { length }) {
   const facts = [hit.inliers > 0 && count(hit.inliers, "point"), hit.mirrored && "mirrored"].filter(
     Boolean,
   );
@@ -87,6 +88,7 @@ function matchCard(hit) {
           { viewBox: `0 0 ${hit.width} ${hit.height}`, "aria-hidden": "true" },
           outline(hit),
         ),
+      length === 1,
     ),
     h(
       "div.about",
