@@ -16,6 +16,7 @@ _SIGNS = (
 MOST_DIFFERENCE = 6.0  # grey levels between two thumbnails; recompression gives 1 or 2
 LEAST_DIFFERENCE = 1.5  # what rounding gives even to a blank picture
 MOST_SHARE_OF_CONTRAST = 0.15  # so that two faint pictures are not alike just for being faint
+MOST_IN_ONE_PLACE = 20  # more is a caption, or something that moved
 MOST_STRETCH = 0.03
 
 
@@ -40,4 +41,5 @@ def same_picture(a: np.ndarray, size_a: np.ndarray, b: np.ndarray, size_b: np.nd
     a, b = a.reshape(-1, 3).astype(np.float32), b.reshape(-1, 3).astype(np.float32)
     contrast = np.sqrt(min(a.var(axis=0).mean(), b.var(axis=0).mean()))
     allowed = np.clip(MOST_SHARE_OF_CONTRAST * contrast, LEAST_DIFFERENCE, MOST_DIFFERENCE)
-    return bool(np.sqrt(np.mean((a - b) ** 2)) <= allowed)
+    overall, worst = np.sqrt(np.mean((a - b) ** 2)), abs((a - b).mean(axis=1)).max()
+    return bool(overall <= allowed and worst <= MOST_IN_ONE_PLACE)

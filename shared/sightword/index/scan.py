@@ -7,38 +7,39 @@ import numpy as np
 from sightword.compiled import kernel, popcount, prefetch
 
 SAFE_ROWS = 2**16  # any uint16 is a valid index, so a damaged file cannot crash the process
+PREFETCHED = 256  # postings of a list; past those the processor sees what is coming
 LISTS_AHEAD = 4  # lists are short and far apart, so the next ones are fetched during this one
 
 
 @kernel
-def add_signature_matches(
+def signature_matches(
     words: np.ndarray,
     signatures: np.ndarray,
-    weights: np.ndarray,
     selectivity: np.ndarray,
     starts: np.ndarray,
     rows: np.ndarray,
     payloads: np.ndarray,
-    scores: np.ndarray,
-) -> None:
-    """Add to each row, for each word that it shares, the weight times the selectivity of the
-    Hamming distance. Distances past the end of `selectivity` count for nothing."""
-    reach = len(selectivity)
+) -> np.ndarray:
+    """For each row, the sum over its shared words of the selectivity of the signatures' Hamming
+    distance. Distances past the end of `selectivity` count for nothing."""
+    scores, worth = np.zeros(SAFE_ROWS, np.float32), np.zeros(65, np.float32)
+    for distance in range(len(selectivity)):
+        worth[distance] = selectivity[distance]
     for i in range(len(words)):
         if i + 4 * LISTS_AHEAD < len(words):
             prefetch(starts, words[i + 4 * LISTS_AHEAD])
         if i + LISTS_AHEAD < len(words):
             coming = words[i + LISTS_AHEAD]
-            for at in range(starts[coming], min(starts[coming + 1], starts[coming] + 256), 8):
+            first, last = starts[coming], min(starts[coming + 1], starts[coming] + PREFETCHED)
+            for at in range(first, last, 8):  # a cache line at a time
                 prefetch(payloads, at)
-            prefetch(rows, starts[coming])
+            for at in range(first, last, 32):
+                prefetch(rows, at)
         start, end = starts[words[i]], starts[words[i] + 1]
-        listed, owners = payloads[start:end], rows[start:end]
-        signature, weight = signatures[i], weights[i]
-        for j in range(len(listed)):
-            distance = popcount(listed[j] ^ signature)
-            if distance < reach:
-                scores[owners[j]] += weight * selectivity[distance]
+        listed, owners, signature = payloads[start:end], rows[start:end], signatures[i]
+        for j in range(len(listed)):  # adding zeros is quicker than branching around them
+            scores[owners[j]] += worth[np.uint64(popcount(listed[j] ^ signature))]
+    return scores
 
 
 @kernel

@@ -4,23 +4,25 @@ from collections.abc import Sequence
 
 from sightword.index.segment import MOST_ROWS
 
-FAN_IN = 8
+FAN_IN = 8  # the fewest segments worth a merge
+GAIN = 4  # how much larger than its largest member a merge must come out
 
 
 def next_merge(sizes: Sequence[int]) -> slice | None:
-    """Neighbouring segments of about one size, if enough have gathered.
+    """The smallest run of neighbouring segments that is worth merging, if there is one.
 
     Only neighbours merge, so pictures stay in the order of their arrival. No member may make up
     much of the result, so a picture is rewritten only a logarithmic number of times.
     """
+    runs = []
     for start in range(len(sizes)):
-        end, total = start, 0
-        while end < len(sizes) and end - start < FAN_IN and total + sizes[end] <= MOST_ROWS:
-            end, total = end + 1, total + sizes[end]
-        largest = max(sizes[start:end], default=0)
-        if end - start == FAN_IN:
-            if 4 * largest <= total:
-                return slice(start, end)
-        elif end < len(sizes) and end - start > 1 and 2 * largest <= total:  # no more would fit
-            return slice(start, end)
-    return None
+        total = largest = 0
+        for end in range(start, len(sizes)):
+            if total + sizes[end] > MOST_ROWS:  # this run can grow no more, so less will do
+                runs += [slice(start, end)] if 2 * largest <= total else []
+                break
+            total, largest = total + sizes[end], max(largest, sizes[end])
+            if end + 1 - start >= FAN_IN and GAIN * largest <= total:
+                runs.append(slice(start, end + 1))
+                break
+    return min(runs, key=lambda run: sum(sizes[run]), default=None)

@@ -12,7 +12,7 @@ import numpy as np
 from sightword.compiled import kernel, read_only
 from sightword.features.extraction import Extractor, Features
 from sightword.features.sift import MIRRORED
-from sightword.index.scan import SAFE_ROWS, add_signature_matches
+from sightword.index.scan import signature_matches
 from sightword.index.segment import Entry, Segment
 from sightword.methods.options import allow_only, check_bandwidth
 from sightword.methods.parts import Sample, Scorer, Trained
@@ -112,15 +112,11 @@ class Signatures:
             words, signatures = self._signed(
                 self._space.project(query["descriptors"], UNDECIDED), QUERY_WORDS, QUERY_PROBES
             )
-            weights = np.full(len(words), (max(len(words), 1) / QUERY_WORDS) ** -0.5, np.float32)
-            totals, scores = np.zeros(SAFE_ROWS, np.float32), []
+            weight, scores = (max(len(words), 1) / QUERY_WORDS) ** -0.5, []
             for segment in segments:
-                totals[: len(segment)] = 0
-                add_signature_matches(
-                    words, signatures, weights, SELECTIVITY, *segment.postings, totals
-                )
+                totals = signature_matches(words, signatures, SELECTIVITY, *segment.postings)
                 scores.append(
-                    np.minimum(totals[: len(segment)] * segment.columns["norm"].values, 1)
+                    np.minimum(totals[: len(segment)] * segment.columns["norm"].values * weight, 1)
                 )
             return scores
 
