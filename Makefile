@@ -8,7 +8,8 @@ run: .venv/demo ## Index the sample photos (or IMAGES=folder), show a search and
 	$(BIN)/python -m sightword_api.demo $${IMAGES:+"$$IMAGES"}
 
 test: .venv/dev ## Every test, with real Redis, MinIO and (if it is on PATH) Chromium
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(TESTS)
+	$(BIN)/python -m sightword.distributed.rehearsal # compile once, not in every test process
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: .venv/dev
 	$(BIN)/ruff check
@@ -17,13 +18,13 @@ lint: .venv/dev
 	$(BIN)/lint-imports
 
 stack: .venv/stack ## The four services as local processes, with Redis and MinIO
-	exec $(BIN)/python -m tools.stack
+	exec $(BIN)/python -m tools.stack $(ARGS)
 
 up: ## The four services under Docker Compose
-	$(PYTHON) -m tools.up
+	$(PYTHON) -m tools.up $(ARGS)
 
 chaos: .venv/dev ## Kill and pause every service under load, then account for every write
-	$(BIN)/python -m tools.chaos
+	$(BIN)/python -m tools.chaos $(ARGS)
 
 bench: .venv/dev .venv/peers ## Beside the peers, and up to a million pictures
 	$(BIN)/python -m benchmarks.peers

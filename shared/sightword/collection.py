@@ -115,6 +115,7 @@ class Collection(ABC):
         to a value or a list of values, or expressions such as `"price<20"` and `"id^=2024/"`.
         """
         query = checked(Query, mode=mode, limit=limit, region=region, filter=to_filters(filter))
+        images: Sequence[Any]
         images = [] if image is None else image if isinstance(image, list | tuple) else [image]
         ids = [] if id is None else [id] if isinstance(id, str) else id
         return self.find([*map(to_example, images), *map(Stored, ids)], query)

@@ -17,9 +17,13 @@ from threadpoolctl import ThreadpoolController
 F = TypeVar("F", bound=Callable[..., Any])
 
 
+# An intrinsic is called without its first argument, which its declared type does not show.
+_instruction = cast(Callable[[Any], Callable[..., Any]], intrinsic)
+
+
 def kernel(function: F) -> F:
     """Compile once, cache on disk, and release the GIL so that threads use every core."""
-    compiled = numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
+    compiled: Any = numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
     compiled._cache = _Cache(function)
     return cast(F, compiled)
 
@@ -55,7 +59,7 @@ def read_only(array: np.ndarray) -> np.ndarray:
     return view
 
 
-@intrinsic
+@_instruction
 def popcount(context: Any, value: Any) -> Any:
     """The number of set bits in a uint64, by the processor's own instruction."""
 
@@ -65,7 +69,7 @@ def popcount(context: Any, value: Any) -> Any:
     return numba.int64(numba.uint64), generate
 
 
-@intrinsic
+@_instruction
 def prefetch(context: Any, array: Any, index: Any) -> Any:
     """Ask for an element of a 1-D array to be brought into the cache. Any index is safe."""
 

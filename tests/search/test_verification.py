@@ -78,7 +78,7 @@ def test_a_shared_part_does_not_make_a_match(shared):
     if shared == "frame":
         mask[:], mask[25:-25, 25:-25] = True, False
     else:
-        mask[{"logo": np.s_[90:150, 125:195], "caption": np.s_[-28:]}[shared]] = True
+        mask[{"logo": np.s_[85:155, 120:205], "caption": np.s_[-28:]}[shared]] = True
     a, b = (geometry(np.where(mask, synthetic(9, SIZE), synthetic(seed, SIZE))) for seed in (2, 3))
 
     verified = verify_either_way(a, b)

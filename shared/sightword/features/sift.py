@@ -130,7 +130,7 @@ def _sample(
 
 
 @kernel
-def _isotropy(survey: np.ndarray) -> tuple[float, float, float]:
+def _isotropy(survey: np.ndarray) -> tuple[np.floating, np.floating, np.floating]:
     """The area-keeping stretch [[p, q], [q, r]] that evens out a patch's gradients."""
     xx = xy = yy = np.float32(0)
     for row in range(SURVEY):

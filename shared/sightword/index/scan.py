@@ -85,7 +85,7 @@ def _keep_best(
         if score >= bar and permitted[row]:
             key = score << 32 | np.int64(digests[first + row] >> np.uint64(32))
             if key > keys[0]:
-                _replace_top(keys, positions, key, first + row)
+                _replace_top(keys, positions, int(key), first + row)
                 bar = keys[0] >> 32
 
 

@@ -14,7 +14,7 @@ def next_merge(sizes: Sequence[int]) -> slice | None:
     Only neighbours merge, so pictures stay in the order of their arrival. No member may make up
     much of the result, so a picture is rewritten only a logarithmic number of times.
     """
-    runs = []
+    runs: list[slice[int, int, None]] = []
     for start in range(len(sizes)):
         total = largest = 0
         for end in range(start, len(sizes)):

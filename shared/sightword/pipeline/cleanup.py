@@ -10,9 +10,10 @@ from sightword.storage.home import Home, grace
 from sightword.storage.manifest import version_in
 from sightword.storage.store import Entry, Missing
 
-PERMANENT = ("log", "manifest")
 OF_A_WRITE = ("batches", "images", "packs")
 ABOUT_A_JOB = ("results", "progress")
+OF_THE_INDEX = ("states", "ledgers", "records", "changes", "segments", "vocabularies")
+KINDS = (*OF_A_WRITE, *ABOUT_A_JOB, *OF_THE_INDEX, "swept")  # all but the permanent pointers
 LEAST_RESULT_AGE = 600  # seconds for which a job's results can be fetched, whatever the grace
 
 
@@ -39,7 +40,7 @@ def sweep(home: Home, version: int | None = None) -> int:
     That write is then found either unfinished, or in the log, or in the manifest.
     """
     store, young = home.store, time.time() - grace()
-    entries = [entry for entry in store.list(home.prefix) if _kind(home, entry) not in PERMANENT]
+    entries = [entry for kind in KINDS for entry in store.list(home.key(kind, ""))]
     unfinished = {_name(home, e) for e in store.list(home.key("batches", "")) if e.modified > young}
     unfinished -= {_name(home, entry) for entry in store.list(home.key("results", ""))}
     horizon = latest(home) if version is None else Snapshot(home, manifest.read(home, version))

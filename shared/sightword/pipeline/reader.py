@@ -59,7 +59,7 @@ class Reader:
     def search(self, use: Callable[[Served | None], T]) -> T:
         """Like `read`, but the last snapshot goes on serving while the store is away."""
         try:
-            return self.read(lambda snapshot: use(snapshot and self._serve(snapshot)))
+            return self.read(lambda snapshot: use(self._serve(snapshot) if snapshot else None))
         except Unavailable:
             if (served := self._served) is None:
                 raise

@@ -90,7 +90,7 @@ def align(
         support[seed] = _propose(table, seed, agreeing[seed])
     best, best_fits, most = np.eye(3), np.zeros(n, np.bool_), 0
     for _ in range(min(REFINED, len(support))):
-        seed = np.argmax(support)
+        seed = int(np.argmax(support))
         if support[seed] < max(4, most // 2):
             break
         fits, count, homography = agreeing[seed], 0, best

@@ -30,6 +30,8 @@ LOOK_WEIGHT = 1.5  # the same look counts 4.5 times an unrelated one
 PATIENCE = (5, 16)
 MOST_VERIFIED = 32  # unless more hits are asked for
 
+UNJUDGED: tuple[Verdict, None] = ("similar", None)
+
 
 class Found(NamedTuple):
     position: int
@@ -57,7 +59,7 @@ class Searcher:
         positions, scores = self._shortlist(query, permitted, limit)
         judged = self._verify(query, positions.tolist())
         pairs = zip(positions.tolist(), scores[positions].tolist(), strict=True)
-        return [Found(at, score, *judged.get(at, ())) for at, score in pairs]
+        return [Found(at, score, *judged.get(at, UNJUDGED)) for at, score in pairs]
 
     def match(
         self, query: Features, look: np.ndarray, permitted: Sequence[np.ndarray], limit: int
@@ -79,7 +81,7 @@ class Searcher:
 
         found = []
         for position, strength in strengths.items():
-            verdict, verified = judged.get(position, ("similar", None))
+            verdict, verified = judged.get(position, UNJUDGED)
             strength *= boost(verified.central_inliers) if verified else 1
             found.append(Found(position, score_of(verdict, strength), verdict, verified))
         return sorted(found, key=lambda one: -one.score)[:limit]

@@ -34,6 +34,9 @@ class Store(Protocol):
 
     location: str
 
+    def __hash__(self) -> int:
+        """By identity: what a process has loaded is remembered for each store object."""
+
     def get(self, key: str, start: int = 0, length: int | None = None) -> bytes:
         """Up to `length` bytes from `start`. Raises `Missing`."""
 
