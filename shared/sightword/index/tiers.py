@@ -14,15 +14,15 @@ def next_merge(sizes: Sequence[int]) -> slice | None:
     Only neighbours merge, so pictures stay in the order of their arrival. No member may make up
     much of the result, so a picture is rewritten only a logarithmic number of times.
     """
-    runs: list[slice[int, int, None]] = []
+    runs: list[tuple[int, int, int]] = []  # size, start and end
     for start in range(len(sizes)):
         total = largest = 0
         for end in range(start, len(sizes)):
             if total + sizes[end] > MOST_ROWS:  # this run can grow no more, so less will do
-                runs += [slice(start, end)] if 2 * largest <= total else []
+                runs += [(total, start, end)] if 2 * largest <= total else []
                 break
             total, largest = total + sizes[end], max(largest, sizes[end])
             if end + 1 - start >= FAN_IN and GAIN * largest <= total:
-                runs.append(slice(start, end + 1))
+                runs.append((total, start, end + 1))
                 break
-    return min(runs, key=lambda run: sum(sizes[run]), default=None)
+    return slice(*min(runs)[1:]) if runs else None
