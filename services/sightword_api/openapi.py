@@ -56,7 +56,8 @@ def _form_and_address() -> dict[str, list[Any]]:
     request = flask.request
     if request.content_length and request.mimetype not in FlaskPlugin.FORM_MIMETYPE:
         raise InvalidRequest(f"send multipart/form-data, not {request.mimetype or 'a bare body'}")
-    return dict(CombinedMultiDict([request.args, request.form, request.files]).lists())
+    sources: list[Any] = [request.args, request.form, request.files]
+    return dict(CombinedMultiDict(sources).lists())
 
 
 def _from_fields(model: type[BaseModel], fields: dict[str, list[Any]]) -> BaseModel:

@@ -10,8 +10,9 @@ import { regionPicker } from "./region.js";
 import { results } from "./results.js";
 import { pickers, welcome } from "./welcome.js";
 
-const FIRST_HITS = 24;
-const MOST_HITS = 1536; // more cards than this make a page slow
+// Each card costs a request and a decode, and in a match the first few are what matters.
+const FIRST_HITS = { match: 15, similar: 30 };
+const MOST_HITS = 900; // no more is offered past this: the page would slow down
 const MODES = { match: "Same thing", similar: "Looks alike" };
 
 export function searchView(session, leaving) {
@@ -82,7 +83,7 @@ function querySheet(collection, example) {
     if (focused) action.focus();
   }
 
-  async function search({ mode = "match", region, filter, limit = FIRST_HITS }, signal) {
+  async function search({ mode = "match", region, filter, limit = FIRST_HITS[mode] }, signal) {
     for (const radio of modes.querySelectorAll("input")) radio.checked = radio.value === mode;
     fill(
       filters,
