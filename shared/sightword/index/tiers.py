@@ -6,6 +6,7 @@ from sightword.index.segment import MOST_ROWS
 
 FAN_IN = 8  # the fewest segments worth a merge
 GAIN = 4  # how much larger than its largest member a merge must come out
+CHEAP = 256  # rows; a merge this small costs less than keeping its members apart
 
 
 def next_merge(sizes: Sequence[int]) -> slice | None:
@@ -22,7 +23,7 @@ def next_merge(sizes: Sequence[int]) -> slice | None:
                 runs += [(total, start, end)] if 2 * largest <= total else []
                 break
             total, largest = total + sizes[end], max(largest, sizes[end])
-            if end + 1 - start >= FAN_IN and GAIN * largest <= total:
+            if end + 1 - start >= FAN_IN and (GAIN * largest <= total or total <= CHEAP):
                 runs.append((total, start, end + 1))
                 break
     return slice(*min(runs)[1:]) if runs else None

@@ -31,6 +31,7 @@ WORDS_PER_PICTURE = 3  # keeps a word's list short as the collection grows
 LEAST_WORDS = 8192  # fewer would sum unrelated descriptors of one picture into one signature
 # With fewer descriptors a word, its centre is nearly one of them, and the residuals are noise.
 POINTS_PER_WORD = 16
+MOST_POINTS = 800_000  # 200 MB
 
 STORED_WORDS = 550  # at 10 bytes each, what a search scans stays under 6 kB a picture
 UNDECIDED = 0.45  # see `Space.project`; noise moves a descriptor about this far
@@ -68,11 +69,7 @@ def train(sample: Sample, settings: Settings) -> Trained:
         ceiling=ceiling,
         strict=sample.strict,
     )
-    drawn = draw(descriptors, max(PCA_POINTS, POINTS_PER_WORD * size.words))
-    space = Space.fit(drawn[:PCA_POINTS])
-    blocks = np.array_split(drawn, len(drawn) // PCA_POINTS + 1)
-    points = np.concatenate([space.project(block) for block in blocks])
-    points = points if len(points) else np.zeros((1, BITS), np.float32)
+    space, points = _training_points(descriptors, size.words)
     sample.report(0.2)
     clustering = settings.clustering or ("lf" if settings.bandwidth else "kmeans")
     if clustering == "lf":
@@ -89,6 +86,16 @@ def train(sample: Sample, settings: Settings) -> Trained:
     )
     arrays = space._asdict() | Tree.over(centres)._asdict()
     return Trained(arrays | size.arrays, info)
+
+
+def _training_points(descriptors: Sequence[np.ndarray], words: int) -> tuple["Space", np.ndarray]:
+    drawn = draw(
+        descriptors, min(max(PCA_POINTS, POINTS_PER_WORD * words), max(MOST_POINTS, words))
+    )
+    space, points = Space.fit(drawn[:PCA_POINTS]), np.zeros((max(len(drawn), 1), BITS), np.float32)
+    for start in range(0, len(drawn), PCA_POINTS):  # a block at a time, to bound memory
+        points[start : start + PCA_POINTS] = space.project(drawn[start : start + PCA_POINTS])
+    return space, points
 
 
 def load(arrays: Mapping[str, np.ndarray], settings: Settings) -> "Signatures":

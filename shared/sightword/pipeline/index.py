@@ -9,6 +9,7 @@ from collections.abc import Callable
 from functools import partial
 
 from sightword.errors import InvalidRequest
+from sightword.index.segment import MOST_ROWS
 from sightword.index.tiers import next_merge
 from sightword.pipeline import parts, results, train, vocabulary
 from sightword.pipeline.apply import apply_log, ready_entries
@@ -36,17 +37,17 @@ def is_due(snapshot: Snapshot) -> bool:
 
 def is_settled(snapshot: Snapshot) -> bool:
     """Whether nothing is left of the retraining and merging that writes set off."""
-    return not (snapshot.manifest.training or _grow(snapshot) or _rewrite(snapshot))
+    return not (
+        snapshot.manifest.training or _grow(snapshot) or _merge(snapshot) or _erase(snapshot)
+    )
 
 
 def awaited_segments(snapshot: Snapshot, training: Training) -> list[str]:
     """The parts that workers have yet to re-index."""
     home, present = snapshot.home, {part.name for part in snapshot.manifest.parts}
-    return [
-        name
-        for name in training.parts
-        if name in present and not home.store.exists(segment_key(home, training.generation, name))
-    ]
+    done = {entry.key for entry in home.store.list(segment_key(home, training.generation, ""))}
+    awaited = (name for name in training.parts if name in present)
+    return [name for name in awaited if segment_key(home, training.generation, name) not in done]
 
 
 def training_error(home: Home, training: Training) -> str | None:
@@ -129,28 +130,38 @@ def _switch(snapshot: Snapshot) -> Move | None:
     return switch
 
 
-def _rewrite(snapshot: Snapshot) -> Move | None:
-    """Merge small parts, or drop the removed rows of one so that clean-up can erase them."""
-    state = snapshot.manifest
-    # Rewriting a part that workers are re-indexing would waste their work.
-    frozen = set(state.training.parts if state.training else ())
-    first = sum(part.name in frozen for part in state.parts)
-    free = state.parts[first:]
-    # Removals wait a while for company, as each rewrite is of the whole part.
-    overdue = time.time() - grace() / 2
-    stale = [
-        i for i, p in enumerate(free) if p.removed_since is not None and p.removed_since < overdue
-    ]
-    chosen = slice(stale[0], stale[0] + 1) if stale else next_merge([part.live for part in free])
-    if chosen is None:
+def _merge(snapshot: Snapshot) -> Move | None:
+    first = _first_free(snapshot.manifest)
+    run = next_merge([part.live for part in snapshot.manifest.parts[first:]])
+    if run is None:
         return None
-
-    def rewrite(spread: Spread) -> Manifest:
-        merged = parts.write_merged(snapshot, free[chosen])
-        before, after = state.parts[: first + chosen.start], free[chosen.stop :]
-        return state.model_copy(update={"parts": [*before, merged, *after]})
-
-    return rewrite
+    return partial(_rewrite, snapshot, [slice(first + run.start, first + run.stop)])
 
 
-MOVES = (_apply, _switch, _advance_task, _grow, _rewrite)
+def _erase(snapshot: Snapshot) -> Move | None:
+    """Drop removed rows, so that clean-up can erase their files.
+
+    Removals wait a while for company, as each rewrite is of a whole part.
+    """
+    state, overdue = snapshot.manifest, time.time() - grace() / 2
+    runs, rows = [], 0
+    for n, part in list(enumerate(state.parts))[_first_free(state) :]:
+        if part.removed_since is not None and part.removed_since < overdue and rows < MOST_ROWS:
+            runs.append(slice(n, n + 1))
+            rows += part.rows  # bounded, so that waiting writes get their turn
+    return partial(_rewrite, snapshot, runs) if runs else None
+
+
+def _first_free(state: Manifest) -> int:
+    """Rewriting the parts before this one would waste the work of those who re-index them."""
+    return sum(part.name in state.training.parts for part in state.parts) if state.training else 0
+
+
+def _rewrite(snapshot: Snapshot, runs: list[slice], spread: Spread) -> Manifest:
+    rewritten = list(snapshot.manifest.parts)
+    for run in runs:
+        rewritten[run] = [parts.write_merged(snapshot, rewritten[run])]
+    return snapshot.manifest.model_copy(update={"parts": rewritten})
+
+
+MOVES = (_apply, _switch, _advance_task, _grow, _merge, _erase)

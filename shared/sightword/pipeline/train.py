@@ -10,7 +10,7 @@ from sightword import methods
 from sightword.errors import Damaged, InvalidRequest
 from sightword.features.extraction import Features
 from sightword.index.records import Records, StoredRecord
-from sightword.index.segment import Entry, Segment
+from sightword.index.segment import Entry, Segment, merged
 from sightword.methods.parts import Sample
 from sightword.pipeline import progress, vocabulary
 from sightword.pipeline.ingest import by_pack, extractor_of, load_features
@@ -27,6 +27,7 @@ from sightword.vocabulary import looks
 GROWTH = 4  # retraining at each fourfold growth costs a third more than training once
 # While writes are waiting, the collection is about to outgrow any vocabulary, so wait for longer.
 GROWTH_WHILE_BUSY = 64
+ROWS_AT_ONCE = 2048
 LOOK_PICTURES = 1024  # the least that a sample has, as the looks are learnt from it too
 
 logger = logging.getLogger(__name__)
@@ -93,9 +94,14 @@ def fit_to(
     extractor, groups = extractor_of(settings), by_pack(sample)
     whole = len(sample) == len(firsts)
     features: dict[str, Features] = {}
-    loaded = spread(lambda group: load_features(home, group, extractor, keep=whole), groups)
-    for group, found in zip(groups, loaded, strict=True):
-        features |= {record.sha256: one for record, one in zip(group, found, strict=True)}
+
+    def load(group: Sequence[StoredRecord]) -> dict[str, Features]:
+        loaded = zip(group, load_features(home, group, extractor, keep=whole), strict=True)
+        # Copies, as views would keep the whole pack in memory.
+        return {r.sha256: {name: array.copy() for name, array in one.items()} for r, one in loaded}
+
+    for found in spread(load, groups):
+        features |= found
         report(0.3 * len(features) / len(sample))
     previous: Mapping[str, np.ndarray] = {}
     with suppress(Missing, Damaged):
@@ -149,10 +155,23 @@ def encode_part(home: Home, records: Records, words: Vocabulary, spread: Spread)
         features = load_features(home, group, extractor)
         return {r.sequence: words.entry(one) for r, one in zip(group, features, strict=True)}
 
-    entries = {k: v for done in spread(encode_pack, by_pack(records)) for k, v in done.items()}
-    blank = _blank_like(next(iter(entries.values())))  # for removed rows
-    rows = [entries.get(sequence, blank) for sequence in records.arrays["sequence"].tolist()]
-    return encode_segment(rows, words)
+    def encode_rows(rows: np.ndarray) -> Chunks:
+        groups = by_pack(records[row] for row in rows.tolist() if records.alive[row])
+        entries = {k: v for done in spread(encode_pack, groups) for k, v in done.items()}
+        blank = _blank_like(next(iter(entries.values())))  # for removed rows
+        sequences = records.arrays["sequence"][rows].tolist()
+        return encode_segment([entries.get(sequence, blank) for sequence in sequences], words)
+
+    # A large part is encoded a piece at a time and then merged, which bounds memory.
+    cuts = np.flatnonzero(records.alive)[ROWS_AT_ONCE::ROWS_AT_ONCE]
+    pieces = np.split(np.arange(len(records)), cuts)
+    if len(pieces) == 1:
+        return encode_rows(pieces[0])
+    spooled = [
+        Segment.from_arrays(files.spooled(encode_rows(rows)).arrays, np.ones(len(rows), bool))
+        for rows in pieces
+    ]
+    return files.encode(None, merged(spooled))
 
 
 def encode_segment(entries: Sequence[Entry], words: Vocabulary) -> Chunks:

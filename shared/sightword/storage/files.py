@@ -11,8 +11,9 @@ import json
 import math
 import mmap
 import struct
+import tempfile
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -51,7 +52,7 @@ def encode(value: Any = None, arrays: Mapping[str, Pieces] | None = None) -> Chu
         first, checksum, size = pieces[0], 0, 0
         for piece in pieces:
             body.append(_bytes_of(np.ascontiguousarray(piece, first.dtype)))
-            checksum, size = zlib.crc32(body[-1], checksum), size + len(body[-1])
+            checksum, size = _checksum(body[-1], checksum), size + len(body[-1])
         shape = (sum(map(len, pieces)), *first.shape[1:]) if first.ndim else ()
         directory[name] = (first.dtype.str, shape, offset, checksum)
         body.append(bytes(-size % ALIGNMENT))
@@ -59,7 +60,7 @@ def encode(value: Any = None, arrays: Mapping[str, Pieces] | None = None) -> Chu
     header = json.dumps({"value": value, "arrays": directory}, separators=(",", ":")).encode()
     if directory:
         header += b" " * (-(PREFIX.size + len(header)) % ALIGNMENT)
-    return [PREFIX.pack(MAGIC, FORMAT, len(header), zlib.crc32(header)) + header, *body]
+    return _Streamed([PREFIX.pack(MAGIC, FORMAT, len(header), zlib.crc32(header)) + header, *body])
 
 
 def read(store: Store, key: str) -> File:
@@ -108,6 +109,38 @@ def decode(key: str, data: Buffer, verified_bytes: float = math.inf) -> File:
     return File(header["value"], arrays)
 
 
+def spooled(content: Chunks) -> File:
+    """Move a file that is only a step on the way out of memory, onto the disk."""
+    with tempfile.TemporaryFile() as file:
+        file.writelines(content)
+        file.flush()
+        return decode("a temporary file", mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), 0)
+
+
+class _Streamed(list[bytes | memoryview]):
+    """Chunks that leave memory once they are written, if they come from mapped files."""
+
+    def __iter__(self) -> Iterator[bytes | memoryview]:
+        for chunk in super().__iter__():
+            yield chunk
+            _let_go(chunk)
+
+
+def _let_go(view: Any) -> None:
+    """Give back the pages of the mapped file behind a large view. They return if it is read again."""
+    if memoryview(view).nbytes > ALWAYS_VERIFIED and hasattr(mmap, "MADV_DONTNEED"):
+        while isinstance(view, memoryview | np.ndarray):
+            view = view.obj if isinstance(view, memoryview) else view.base
+        if isinstance(view, mmap.mmap):
+            view.madvise(mmap.MADV_DONTNEED)
+
+
+def _checksum(chunk: bytes | memoryview, so_far: int = 0) -> int:
+    checksum = zlib.crc32(chunk, so_far)
+    _let_go(chunk)
+    return checksum
+
+
 def _read_head(store: Store, key: str) -> bytes:
     head = store.get(key, 0, HEADER_GUESS)
     return head if (start := _body_start(key, head)) <= len(head) else store.get(key, 0, start)
@@ -149,6 +182,6 @@ def _array(
         array = np.frombuffer(data, dtype, math.prod(shape), offset).reshape(shape)
     except ValueError:
         raise DamagedFile(key) from None
-    if array.nbytes <= verified_bytes and zlib.crc32(_bytes_of(array)) != checksum:
+    if array.nbytes <= verified_bytes and _checksum(_bytes_of(array)) != checksum:
         raise DamagedFile(key)
     return array
