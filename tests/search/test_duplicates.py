@@ -108,6 +108,9 @@ STRANGERS = {
     "shop": lambda n: pasted(pasted(plain(255), LOGO, 0, 0), scene(PHOTOS[n])[::3, ::4], 150, 110),
     "dark": dark,
     "dark with a stamp": lambda n: written(dark(n), ["CAMERA 1  2024-05-01"], 9, 260, 28, "white"),
+    "black with a logo and a speck": lambda n: pasted(
+        pasted(plain(0), LOGO, 0, 0), plain(200, (9, 9)), 100 + 60 * n, 260
+    ),
     "dim": lambda n: scene(PHOTOS[n]) // 24,
     "blank": lambda n: plain(255 - n),
     "slide": lambda n: page(n, (640, 360), 30),

@@ -5,7 +5,7 @@ are in one group already, or both have had their share of false proposals.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import cv2
 import numpy as np
@@ -108,11 +108,14 @@ def _join(
     # thin. So the second round pools the votes between the groups that the first has formed.
     for finished in range(2):
         leaders = np.array([leader(picture) for picture in range(count)])
-        for a, b in _likeliest(leaders[pairs], votes, lambda d, n=finished: report((n + d) / 2)):
+        queue = _likeliest(leaders[pairs], votes)
+        for done, key in enumerate(queue):
+            a, b = divmod(int(key), 2**32)
             if leader(a) == leader(b) or (a, b) in examined:
                 continue
             if min(failures[a], failures[b]) >= MOST_FAILURES:
                 continue
+            report((finished + done / len(queue)) / 2)
             examined.add((a, b))
             shares = shared(a, b)
             if shares and min(shares) >= SMALL_PART:
@@ -126,14 +129,8 @@ def _join(
     return np.array([leader(picture) for picture in range(count)])
 
 
-def _likeliest(
-    pairs: np.ndarray, votes: np.ndarray, report: Callable[[float], None]
-) -> Iterator[tuple[int, int]]:
-    """The distinct pairs that have enough votes in all, those with the most first."""
+def _likeliest(pairs: np.ndarray, votes: np.ndarray) -> np.ndarray:
+    """The pairs with enough votes in all, as the lower times 2**32 plus the higher; most first."""
     keys, places = np.unique(pairs.min(axis=1) * 2**32 + pairs.max(axis=1), return_inverse=True)
     totals = np.bincount(places, votes)
-    keys = keys[np.argsort(-totals, kind="stable")[: np.count_nonzero(totals >= LEAST_VOTES)]]
-    for done, key in enumerate(keys.tolist()):
-        if done % 64 == 0:
-            report(done / len(keys))
-        yield divmod(key, 2**32)
+    return keys[np.argsort(-totals, kind="stable")[: np.count_nonzero(totals >= LEAST_VOTES)]]

@@ -15,12 +15,12 @@ CELL = 12  # pixels across each of the squares that are judged one by one
 FINE, COARSE = 0.8, 2.4  # blurs, whose difference is the detail: above noise, below shading
 FAINT = 4.0  # the mean squared detail that compression can add to a cell, or take from it
 BLOCKY = 16.0  # and what the heaviest compression can
-MOST_NUDGE = 0.5  # a pixel, in the units of a central difference
+MOST_NUDGE = 0.5  # a pixel, as a multiple of a central difference; a linear step fails beyond
 SLIP = 0.004  # of the longest side, by which the corners of one frame may miss each other
 SHARPER, SOFTENING = 2.0, 1.4  # a picture with twice the other's detail may be blurred by this
 
 # Correlations between two cells' detail.
-AGREEING = 0.8
+AGREEING = 0.8  # unrelated cells seldom reach this
 ALTERED = 0.45  # compression alone leaves every cell above this
 # The median among strong cells. A second shot's parallax and focus keep it below the first
 # figure; but none has exactly the same frame, so there blur and noise can be allowed for.
@@ -28,7 +28,7 @@ FAITHFUL, FAITHFUL_IN_FRAME = 0.978, 0.92
 
 # Ratios of two cells' detail, after allowing for the pictures' contrast.
 EVEN = 1.3  # below this, neither has more
-MOST_IMBALANCE = 6.0
+MOST_IMBALANCE = 6.0  # a change of contrast or gamma stays below this
 
 # Shares of the cells that have detail or have changed.
 MOST_CHANGED = 0.5  # room for captions, watermarks and burnt-out highlights
@@ -101,9 +101,8 @@ def _judge(cells: Cells, in_frame: bool) -> Finding:
         total = np.count_nonzero(area)
         if len(changes) > MOST_CHANGED * total or len(changes) - one_way > MOST_CONFLICT * total:
             return "different"
-    if (agreeing & middle).sum() < LEAST_SUPPORT * middle.sum() and not _same_emptiness(
-        cells, middle & ~telling
-    ):
+    hollow = (agreeing & middle).sum() < LEAST_SUPPORT * middle.sum()
+    if hollow and not _same_emptiness(cells, middle & ~telling, changed.any()):
         return "different"
     return "same" if in_frame and correlation.min() > ALTERED else "edited"
 
@@ -115,13 +114,17 @@ def corners(picture: np.ndarray, affine: np.ndarray) -> np.ndarray:
     return (frame @ affine[:2].T).astype(np.float32)
 
 
-def _same_emptiness(cells: Cells, area: np.ndarray) -> bool:
-    """Whether an area with next to no detail has the same grain in both, or else is as blank."""
+def _same_emptiness(cells: Cells, area: np.ndarray, changed_elsewhere: bool) -> bool:
+    """Whether an area with next to no detail has the same grain in both.
+
+    A blank one proves nothing, so then the pictures must have no difference at all.
+    """
     if not area.any():
         return False
     if min(np.median(cells.aa[area]), np.median(cells.bb[area])) > GRAIN:
         return _grain(cells, area) > SAME_GRAIN
-    return np.abs(cells.colour_a - cells.colour_b)[area].mean(axis=0).max() <= SAME_TONE
+    difference = np.abs(cells.colour_a - cells.colour_b)[area].mean(axis=0).max()
+    return difference <= SAME_TONE and not changed_elsewhere
 
 
 def _grain(cells: Cells, area: np.ndarray) -> float:
