@@ -7,6 +7,7 @@ import argparse
 import os
 import re
 import signal
+import socket
 import sys
 import time
 from collections.abc import Iterator, Mapping
@@ -158,6 +159,11 @@ def main() -> None:
     up.write_secrets(options.env_file)
     given = [*dotenv_values(options.env_file, encoding="utf-8-sig").items(), *os.environ.items()]
     variables = {"SIGHTWORD_PORT": "8000"} | {name: value for name, value in given if value}
+
+    try:  # whatever else answers there would pass for the API
+        socket.create_server((LOOPBACK, int(variables["SIGHTWORD_PORT"]))).close()
+    except (OSError, ValueError, OverflowError) as error:
+        sys.exit(f"Cannot listen on SIGHTWORD_PORT={variables['SIGHTWORD_PORT']}: {error}")
 
     def interrupt(*event: object) -> None:
         # Make passes a signal on, so it may come twice; the second must not cut the shutdown short.

@@ -112,7 +112,11 @@ def test_the_install_commands_work_in_a_clean_environment(tmp_path):
             command = re.sub(r"--mount=\S+", "", rest).replace("/opt/", f"{tmp_path}/")
             path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
             subprocess.run(
-                command, shell=True, check=True, cwd=source, env=os.environ | {"PATH": path}
+                command,
+                shell=True,
+                check=True,
+                cwd=source,
+                env=os.environ | {"PATH": path, "PIP_COMPILE": "0"},
             )
     shutil.rmtree(source)
 

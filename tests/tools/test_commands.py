@@ -2,6 +2,7 @@
 
 import os
 import signal
+import socket
 import sys
 
 import psutil
@@ -12,6 +13,7 @@ import sightword
 from tests.servers import fetched
 from tools import up
 from tools.processes import LOOPBACK, Process, free_port, wait_until
+from tools.stack import main
 
 
 def test_secrets_are_written_once_and_kept_private(tmp_path):
@@ -51,6 +53,14 @@ def test_up_gives_compose_its_arguments_and_shows_no_secret(tmp_path, monkeypatc
     assert not any(secret in shown for secret in dotenv_values(tmp_path / ".env").values())
 
 
+def test_stack_refuses_a_port_that_is_taken(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["stack", f"--folder={tmp_path}", f"--env-file={tmp_path}/e"])
+    with socket.create_server((LOOPBACK, 0)) as taken:
+        monkeypatch.setenv("SIGHTWORD_PORT", str(port := taken.getsockname()[1]))
+        with pytest.raises(SystemExit, match=f"SIGHTWORD_PORT={port}: .*in use"):
+            main()
+
+
 def test_stack_takes_its_port_and_key_and_stops_everything(tmp_path, monkeypatch):
     for package in ("redis-server", "minio-server"):
         fetched(package)
@@ -70,7 +80,7 @@ def test_stack_takes_its_port_and_key_and_stops_everything(tmp_path, monkeypatch
         with sightword.open(f"http://{LOOPBACK}:{port}", api_key="a $key of mine") as photos:
             assert photos.status().images == 0
         family = stack.family()
-        sockets = [socket for member in family for socket in member.net_connections()]
+        sockets = [one for member in family for one in member.net_connections()]
         assert {s.laddr.ip for s in sockets if s.status == psutil.CONN_LISTEN} <= {LOOPBACK, "::1"}
         family[0].send_signal(signal.SIGTERM)
         wait_until(lambda: not stack.running, "the stack to stop")
