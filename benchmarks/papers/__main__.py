@@ -1,4 +1,4 @@
-"""Regenerate docs/papers.md: `python -m benchmarks.papers`, about 12 minutes of one core."""
+"""Regenerate docs/papers.md: `python -m benchmarks.papers`, about 14 minutes of one core."""
 
 import argparse
 import json

@@ -102,8 +102,12 @@ Deviations:
 - **Other features**, which moves every cell. The paper used those supplied with the set. These are
   up to {coloured_sift.KEYPOINTS:,} of Sightword's RootSIFT, from pictures recompressed at JPEG
   quality 80.
-- **Another k-means.** The tree has the paper's ten branches and four levels, but each branch gets
-  leaves in proportion to its points, which evens out the words.
+- **Leader-follower is not ahead throughout.** It trails at 6 dimensions. Its words have one radius,
+  so dense regions get a few very common words. The k-means tree has the paper's ten branches and
+  four levels, but gives each branch leaves in proportion to its points, which evens out the words.
+  That is the likely cause; it was not tested apart.
+- **Full SIFT with colour is the best cell**, where the paper's is 15 dimensions by 0.3 points. The
+  reduction costs these descriptors about two points, and makes assignment cheaper.
 - **Bandwidths come from the data**, since the paper gives none. They fall in equal steps from the
   spread of the points to a last one, which a search finds so that there are exactly {WORDS:,}
   words. The paper's vocabularies have 8,000 to 12,000.

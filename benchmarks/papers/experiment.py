@@ -126,4 +126,4 @@ def _extract(path: Path, extractor: Extractor | None) -> Features:
     if extractor:
         return extractor.extract(decode(path.read_bytes(), extractor.side).pixels)
     picture = decode(path.read_bytes(), extraction.SIDE)
-    return extraction.identifying(picture.pixels, (picture.width, picture.height))
+    return extraction.extract(picture.pixels, (picture.width, picture.height))

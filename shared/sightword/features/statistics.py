@@ -7,11 +7,11 @@ import cv2
 import numpy as np
 
 from sightword.features.extraction import Extractor, Features
+from sightword.features.silhouette import resample
 
 SIDE = 256
 GREYS = 16  # levels of the co-occurrence matrix; more leave it sparse
 DISTANCES = (1, 4)  # pixels between the two of a pair: fine and coarse texture
-OUTLINE_POINTS = 128
 HARMONICS = 8  # on each side of the outline's spectrum; higher ones are mostly noise
 
 SIZES = {"colour_moments": 12, "texture": 5 * len(DISTANCES), "fourier_shape": 2 * HARMONICS}
@@ -70,19 +70,12 @@ def fourier_shape(grey: np.ndarray) -> np.ndarray:
     contours, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
     if not contours or cv2.contourArea(largest := max(contours, key=cv2.contourArea)) == 0:
         return np.zeros(2 * HARMONICS)
-    spectrum = np.abs(np.fft.fft(evenly_spaced(largest[:, 0], OUTLINE_POINTS)))
+    spectrum = np.abs(np.fft.fft(resample(largest[:, 0] @ np.array([1, 1j]))))
     forward, backward = spectrum[1 : HARMONICS + 2], spectrum[: -HARMONICS - 2 : -1]
     if backward[0] > forward[0]:  # traced the other way round
         forward, backward = backward, forward
     # The square root keeps the first few harmonics from drowning the rest.
     return np.sqrt(np.hstack([forward[1:], backward[:-1]]) / forward[0])
-
-
-def evenly_spaced(outline: np.ndarray, count: int) -> np.ndarray:
-    """`count` complex points at equal steps along a closed (n, 2) outline."""
-    closed = np.vstack([outline, outline[:1]]) @ np.array([1, 1j])
-    travelled = np.append(0, np.abs(np.diff(closed)).cumsum())
-    return np.interp(np.linspace(0, travelled[-1], count, endpoint=False), travelled, closed)
 
 
 def extract(pixels: np.ndarray) -> Features:

@@ -16,6 +16,7 @@ from sightword.methods.options import allow_only, check_bandwidth
 from sightword.methods.parts import Sample, Trained
 from sightword.schema import Clustering, Settings
 from sightword.vocabulary.kmeans import hierarchical_kmeans
+from sightword.vocabulary.looks import unit
 from sightword.vocabulary.pca import Pca
 from sightword.vocabulary.words import LEADER_DIMENSIONS, PCA_POINTS, draw
 
@@ -66,12 +67,12 @@ def load(arrays: Mapping[str, np.ndarray], settings: Settings) -> BagOfWords:
 
 def describe(rows: np.ndarray, pca: Pca | None, settings: Settings) -> np.ndarray:
     """The paper's equation 1: shape and colour at unit length, weighted, at unit length again."""
-    shape = _unit(pca.project(rows[:, :SIFT]) if pca else rows[:, :SIFT].astype(np.float32))
+    shape = unit(pca.project(rows[:, :SIFT]) if pca else rows[:, :SIFT])
     if not _layout(settings)[1]:
         return shape
     alpha = ALPHA if settings.alpha is None else settings.alpha
-    colour = _unit(rows[:, SIFT:] + np.float32(0.5))  # the half makes black a grey, not nothing
-    return _unit(np.hstack([alpha * shape, (1 - alpha) * colour]))
+    colour = unit(rows[:, SIFT:] + np.float32(0.5))  # the half makes black a grey, not nothing
+    return unit(np.hstack([alpha * shape, (1 - alpha) * colour]))
 
 
 def _layout(settings: Settings) -> tuple[int, bool]:
@@ -79,10 +80,6 @@ def _layout(settings: Settings) -> tuple[int, bool]:
     total = settings.dimensions or DIMENSIONS
     colour = total != SIFT if settings.colour is None else settings.colour
     return total - RGB * colour, colour
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
 
 
 def _tenfold_kmeans(points: np.ndarray, words: int) -> np.ndarray:
