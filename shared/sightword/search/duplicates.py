@@ -13,7 +13,7 @@ import numpy as np
 from sightword.index.catalogue import Catalogue
 from sightword.index.records import StoredRecord
 from sightword.schema import Copy
-from sightword.search.collisions import collide
+from sightword.search.collisions import WINDOW, collide
 from sightword.search.copies import Examiner
 
 KEYPOINTS = 400  # a picture's largest, which survive shrinking; with fewer, small crops are missed
@@ -102,13 +102,12 @@ def _join(
         parents[high] = low
 
     examined: set[tuple[int, int]] = set()
-    failures: Counter[int] = Counter()
     small_parts = []
-    # Among many copies, each meets mostly those most like it, and votes across the group spread
-    # thin. So the second round pools the votes between the groups that the first has formed.
     for finished in range(2):
-        leaders = np.array([leader(picture) for picture in range(count)])
-        queue = _likeliest(leaders[pairs], votes)
+        failures: Counter[int] = Counter()
+        if finished:
+            pairs, votes = _pooled(pairs, votes, np.array([leader(p) for p in range(count)]))
+        queue = _likeliest(pairs, votes)
         for done, key in enumerate(queue):
             a, b = divmod(int(key), 2**32)
             if leader(a) == leader(b) or (a, b) in examined:
@@ -127,6 +126,21 @@ def _join(
     for part, whole in {leader(part): whole for part, whole in reversed(small_parts)}.items():
         unite(part, whole)
     return np.array([leader(picture) for picture in range(count)])
+
+
+def _pooled(
+    pairs: np.ndarray, votes: np.ndarray, leaders: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The votes for each large group's members, given to the one member that has the most.
+
+    Among many copies, each meets mostly those most like it, and votes across the group spread
+    thin. A second round with pooled votes joins the pieces that the first has left.
+    """
+    totals = np.bincount(pairs.ravel(), votes.repeat(2), len(leaders))
+    ranked = np.lexsort((-totals, leaders))
+    hubs = ranked[np.searchsorted(leaders[ranked], leaders)]
+    large = (np.bincount(leaders)[leaders] > WINDOW)[pairs].any(axis=1)
+    return hubs[pairs[large]], votes[large]
 
 
 def _likeliest(pairs: np.ndarray, votes: np.ndarray) -> np.ndarray:
