@@ -1,6 +1,7 @@
 """`python -m benchmarks.peers [--only sightword,dino,diy,colmap] [--share 0.1]`"""
 
 import argparse
+import json
 import sys
 import tempfile
 from collections import defaultdict
@@ -27,7 +28,6 @@ from sightword.features.decode import decode
 from tests.pictures import jpeg
 
 ENGINES = {"sightword": Sightword, "dino": Dino, "diy": DoItYourself, "colmap": Colmap}
-TIMED_SEARCHES = 40
 WANG_QUERIES = 5  # one picture in this many
 PHONE_PHOTOS = 48
 
@@ -53,17 +53,19 @@ def mean_precision(rank, indexed: Pictures, queries: np.ndarray) -> float:
 
 def added(engine, files):
     """Yields the engine with these files, and COLMAP's verifying twin after it."""
-    taken = seconds(lambda: engine.add(files)) - getattr(engine, "untimed_seconds", 0)
+    taken = seconds(lambda: engine.add(files)) - engine.untimed_seconds
     for variant in [engine, VerifiedColmap(engine)] if isinstance(engine, Colmap) else [engine]:
         yield variant, results[variant.name], 1000 * taken / len(files)
-        print(variant.name, results[variant.name], file=sys.stderr, flush=True)
+        print(variant.name, json.dumps(results[variant.name]), file=sys.stderr, flush=True)
 
 
 def ukbench(engine, pictures: Pictures) -> None:
     files, groups = pictures
-    timed = files[:: max(1, len(files) // TIMED_SEARCHES)]
+    timed = files[:: max(1, len(files) // engine.TIMED)]
     for variant, row, add_ms in added(engine, files):
-        found = metrics.right_in_top(right(variant.rank(files, 4), groups, groups, 4), 4)
+        answers = variant.rank(files[:: engine.EVERY], 4)
+        found = metrics.right_in_top(right(answers, groups[:: engine.EVERY], groups, 4), 4)
+        add_ms += 1000 * variant.late_seconds / len(files)
         row["N-S"], row["add"], row["search"] = found.mean(), add_ms, variant.search_ms(timed)
         row["first half"], row["second half"] = (half.mean() for half in np.array_split(found, 2))
     if isinstance(engine, DoItYourself):
@@ -157,7 +159,7 @@ def plot() -> None:
     figure.savefig(IMAGES / "peers.png", dpi=110)
 
 
-def run(names: list[str], share: float, scratch: Path) -> list[str]:
+def run(names: list[str], share: float, thorough: bool, scratch: Path) -> list[str]:
     with sightword.open(scratch / "warm") as warm:  # compiling is once per installation
         warm.add(jpeg(0))
         warm.search(jpeg(0))
@@ -174,7 +176,8 @@ def run(names: list[str], share: float, scratch: Path) -> list[str]:
             row["scenes"] = mean_precision(
                 variant.rank, scenes, np.flatnonzero([p.query for p in holiday])
             )
-        catalogue(engine, indexed, photos, edits)
+        if thorough or name != "colmap":
+            catalogue(engine, indexed, photos, edits)
         if name in ("sightword", "dino"):
             results[engine.name]["phone search"] = engine.search_ms(phone)
         if name == "sightword":
@@ -195,10 +198,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", default=",".join(ENGINES))
     parser.add_argument("--share", type=float, default=1.0, help="of each set, for a quick look")
+    parser.add_argument("--thorough", action="store_true", help="COLMAP on covers and wang too")
     options = parser.parse_args()
     names = options.only.split(",")
     with tempfile.TemporaryDirectory() as scratch:
-        print(hardware(), *run(names, options.share, Path(scratch)), sep="\n\n")
+        print(hardware(), *run(names, options.share, options.thorough, Path(scratch)), sep="\n\n")
     if options.share == 1 and set(names) == set(ENGINES):
         plot()
 

@@ -20,6 +20,10 @@ CORES = os.cpu_count()
 
 class Engine:
     name: str
+    EVERY = 1  # of ukbench's queries, it answers one in this many
+    TIMED = 40  # searches
+    untimed_seconds = 0.0  # of the last `add`, what its users would not spend
+    late_seconds = 0.0  # of the last `rank`, what belongs to adding
 
     def add(self, files: Sequence[Path]) -> None:
         raise NotImplementedError
@@ -129,7 +133,7 @@ class DoItYourself(Vectors):
         start = time.perf_counter()
         descriptors = self._describe(files)
         self.sift_seconds = time.perf_counter() - start
-        self._words = faiss.Kmeans(128, self.WORDS, niter=20, max_points_per_centroid=40)
+        self._words = faiss.Kmeans(128, self.WORDS, niter=10, max_points_per_centroid=20)
         self._words.train(np.concatenate(descriptors))
         counts = self._count(descriptors)
         self._idf = np.log(len(files) / np.maximum((counts > 0).sum(axis=0), 1))
@@ -162,13 +166,13 @@ class Colmap(Engine):
     name = "COLMAP"
     WORDS = 16_384
     VERIFIED = 0
+    EVERY, TIMED = 7, 10
 
     def __init__(self, scratch: Path) -> None:
         import pycolmap
 
         pycolmap.logging.minloglevel = 2
         self._colmap, self._scratch, self._tree = pycolmap, scratch, scratch / "tree.bin"
-        self.untimed_seconds = 0.0
 
     def add(self, files):
         self._files, self._database = files, Path(tempfile.mkdtemp(dir=self._scratch)) / "features"
@@ -177,8 +181,6 @@ class Colmap(Engine):
         if not self._tree.exists():
             self._train()
         self.untimed_seconds = time.perf_counter() - start
-        with self._colmap.Database.open(self._database) as database:
-            self._generator(database, [1], 10)  # which builds the index
 
     def rank(self, files, depth):
         self._extract(self._database, files)  # it skips those that it has
@@ -186,8 +188,9 @@ class Colmap(Engine):
             ids = {image.name: image.image_id for image in database.read_all_images()}
             numbers = {ids[_name(file)]: n for n, file in enumerate(self._files)}
             answers = {ids[_name(file)]: [] for file in files}
-            generator = self._generator(database, list(answers), depth + len(ids) - len(numbers))
             start = time.perf_counter()
+            generator = self._generator(database, list(answers), depth)  # which builds the index
+            self.late_seconds, start = time.perf_counter() - start, time.perf_counter()
             pairs = generator.all_pairs()
             self._query_ms = 1000 * (time.perf_counter() - start) / len(files)
         for query, found in pairs:
@@ -212,7 +215,7 @@ class Colmap(Engine):
         rows = np.concatenate([descriptors.data for descriptors in read])
         rows = rows[np.random.default_rng(0).permutation(len(rows))[: 16 * self.WORDS]]
         options = colmap.VisualIndex.BuildOptions(
-            num_visual_words=min(self.WORDS, len(rows) // 16), num_iterations=8, num_rounds=1
+            num_visual_words=min(self.WORDS, len(rows) // 16), num_iterations=5, num_rounds=1
         )
         index = colmap.VisualIndex.create(128, 64)
         index.build(options, colmap.FeatureDescriptorsFloat(read[0].type, rows.astype(np.float32)))
@@ -220,8 +223,9 @@ class Colmap(Engine):
 
     def _generator(self, database, queries, depth):
         options = self._colmap.VocabTreePairingOptions(vocab_tree_path=self._tree)
-        options.num_images = max(depth, self.VERIFIED)
-        options.num_images_after_verification = options.num_images if self.VERIFIED else 0
+        # Deeper than asked for, as other queries are among the answers.
+        options.num_images = self.VERIFIED or max(2 * depth, options.num_images)
+        options.num_images_after_verification = self.VERIFIED
         return self._colmap.VocabTreePairGenerator(options, database, queries)
 
 
@@ -229,7 +233,7 @@ class VerifiedColmap(Colmap):
     """The same features and index, with spatial verification of the shortlist."""
 
     name = "COLMAP, verified"
-    VERIFIED = 50
+    VERIFIED = 20
 
     def __init__(self, plain: Colmap) -> None:
         vars(self).update(vars(plain))

@@ -30,7 +30,7 @@ class Sets:
     def labelled(self, name: str) -> list[Labelled]:
         pictures = read_truth(DATA / name)
         groups = list(dict.fromkeys(picture.group for picture in pictures))
-        kept = set(groups[: max(2, round(len(groups) * self._share))])
+        kept = set(groups[: max(1, round(len(groups) * self._share))])
         return [p._replace(group=f"{name}/{p.group}") for p in pictures if p.group in kept]
 
     def folder(self, name: str, pictures: Sequence[Labelled]) -> Pictures:

@@ -36,6 +36,11 @@ def _window(size: int, spread: float) -> np.ndarray:
     return np.exp(-0.5 * (np.linspace(-1, 1, size) / spread) ** 2).astype(np.float32)
 
 
+def _offsets(size: int) -> np.ndarray:
+    """Of each sample of a square patch from its centre: down, and across."""
+    return (np.indices((size, size)).reshape(2, -1) - (size - 1) / 2).astype(np.float32)
+
+
 def _cell_weights() -> np.ndarray:
     """For each cell, the weights of the gradients in its band of the grid."""
     places = np.linspace(-0.75, CELLS - 0.25, GRID)
@@ -46,6 +51,7 @@ def _cell_weights() -> np.ndarray:
     )
 
 
+GRID_OFFSETS, SURVEY_OFFSETS = _offsets(GRID + 2), _offsets(SURVEY + 2)
 SURVEY_WEIGHTS = np.outer(_window(SURVEY, 0.5), _window(SURVEY, 0.5))
 BAND, BAND_STARTS = 8 * GRID, np.array([0, 2, 6, 8]) * GRID  # a row of cells reaches 8 grid rows
 BAND_WEIGHTS = _cell_weights()
@@ -110,23 +116,25 @@ def _sample(
 ) -> None:
     """Fill a patch around (x, y) whose axes are the columns of [[a, b], [c, d]], bilinearly."""
     height, width = level.shape
-    flat, size = level.ravel(), len(patch)
-    half = (size - 1) / 2
-    right, bottom = np.float32(width - 1.01), np.float32(height - 1.01)
-    zero, one, stride = np.float32(0), np.uint32(1), np.uint32(width)
-    across, down = np.float32(a), np.float32(c)
-    for row in range(size):
-        x0 = np.float32(x - a * half + b * (row - half))
-        y0 = np.float32(y - c * half + d * (row - half))
-        for column in range(size):
-            u = min(max(x0 + across * np.float32(column), zero), right)
-            v = min(max(y0 + down * np.float32(column), zero), bottom)
-            i, j = np.int32(u), np.int32(v)
-            u, v = u - np.float32(i), v - np.float32(j)
-            at = np.uint32(j) * stride + np.uint32(i)  # unsigned, to skip the negative-index test
-            upper = flat[at] + u * (flat[at + one] - flat[at])
-            lower = flat[at + stride] + u * (flat[at + stride + one] - flat[at + stride])
-            patch[row, column] = upper + v * (lower - upper)
+    right, bottom, zero = np.float32(width - 1.01), np.float32(height - 1.01), np.float32(0)
+    offsets = GRID_OFFSETS if len(patch) == GRID + 2 else SURVEY_OFFSETS
+    down, across = offsets[0], offsets[1]
+    x0, ax, bx = np.float32(x), np.float32(a), np.float32(b)
+    y0, cy, dy = np.float32(y), np.float32(c), np.float32(d)
+    # Two loops, as the first then vectorises. Indices are unsigned to skip the test for negatives.
+    work = np.empty((3, len(across)), np.float32)
+    us, vs, corners = work[0], work[1], work[2].view(np.uint32)
+    for k in range(len(across)):
+        u = min(max(x0 + ax * across[k] + bx * down[k], zero), right)
+        v = min(max(y0 + cy * across[k] + dy * down[k], zero), bottom)
+        i, j = np.floor(u), np.floor(v)
+        us[k], vs[k], corners[k] = u - i, v - j, np.int32(j * np.float32(width) + i)
+    flat, samples, one, stride = level.ravel(), patch.ravel(), np.uint32(1), np.uint32(width)
+    for k in range(len(across)):
+        at = corners[k]
+        upper = flat[at] + us[k] * (flat[at + one] - flat[at])
+        lower = flat[at + stride] + us[k] * (flat[at + stride + one] - flat[at + stride])
+        samples[k] = upper + vs[k] * (lower - upper)
 
 
 @kernel

@@ -14,7 +14,7 @@ from sightword.features.geometry import STEPS
 MOST_BITS = 36  # of 128, between the codes of one spot
 MOST_EVEN_BITS = 20  # of the 64 that mirroring leaves alone
 CLEARANCE = 3  # bits by which the nearest code must beat the next
-PROPOSALS = 48  # the closest pairs
+PROPOSALS = 32  # the closest pairs
 REFINED = 3
 TOLERANCE = 0.015  # of the longest side of whichever picture is the coarser
 MOST_TURN = 0.6  # radians, and

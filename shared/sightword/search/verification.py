@@ -90,7 +90,7 @@ class Verified:
         Cutting by the box's edges, rather than mapping its corners, is right even where some of
         them lie beyond the horizon.
         """
-        (width, height), back = self.b.extent.tolist(), np.linalg.pinv(self.homography)
+        (width, height), back = self.b.extent.tolist(), cv2.invert(self.homography)[1]
         x, y, w = back * np.sign(back[2] @ (*self.points[0, 2:], 1))
         polygon = [(0.0, 0.0), (width, 0.0), (width, height), (0.0, height)]
         for edge in (x - low[0] * w, high[0] * w - x, y - low[1] * w, high[1] * w - y):

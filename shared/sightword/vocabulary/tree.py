@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from sightword.compiled import kernel
+from sightword.compiled import kernel, read_only
 from sightword.vocabulary.kmeans import kmeans, nearest
 
 
@@ -28,54 +28,55 @@ class Tree(NamedTuple):
 
         The result has shape (n, words), the nearest first, with -1 where there are too few.
         """
+        everyone, none = np.arange(len(points)), np.zeros(len(points), np.int32)
+        root = np.array([0, len(self.branches)])
         probes = min(probes, len(self.branches))
-        return _assign(points, *self, words, probes)
+        probed = _nearest(points, everyone, none, read_only(self.branches), read_only(root), probes)
+        # Branch by branch, so that each one's words are fetched from memory once.
+        order = np.argsort(probed.astype(np.uint16), axis=None, kind="stable")
+        centres, starts = read_only(self.centres), read_only(self.starts)
+        return _nearest(points, order // probes, probed.ravel()[order], centres, starts, words)
 
 
 @kernel
-def _assign(
+def _nearest(
     points: np.ndarray,
-    branches: np.ndarray,
+    visitors: np.ndarray,
+    groups: np.ndarray,
     centres: np.ndarray,
     starts: np.ndarray,
-    words: int,
-    probes: int,
+    count: int,
 ) -> np.ndarray:
-    probed = np.full((len(points), probes), -1, np.int32)
-    distances = np.full(probed.shape, np.inf, np.float32)
-    for i in range(len(points)):
-        _keep_nearest(points[i], branches, 0, len(branches), probed[i], distances[i])
-    found = np.full((len(points), words), -1, np.int32)
-    distances = np.full(found.shape, np.inf, np.float32)
-    # Branch by branch, so that each one's words are fetched from memory once.
-    for visit in np.argsort(probed.ravel()):
-        i, branch = visit // probes, probed[visit // probes, visit % probes]
-        _keep_nearest(
-            points[i], centres, starts[branch], starts[branch + 1], found[i], distances[i]
-        )
+    """Each point's nearest `count` centres, where point `visitors[k]` tries group `groups[k]`."""
+    found = np.full((len(points), count), -1, np.int32)
+    least = np.full((len(points), count), np.inf, np.float32)
+    distances = np.empty(len(centres) + 3, np.float32)
+    for k in range(len(visitors)):
+        i, start, end = visitors[k], starts[groups[k]], starts[groups[k] + 1]
+        _measure(points[i], centres[start:end], distances)
+        bar = least[i, count - 1]
+        for j in range(end - start):
+            if distances[j] < bar:
+                place = count - 1
+                while place > 0 and least[i, place - 1] > distances[j]:
+                    found[i, place], least[i, place] = found[i, place - 1], least[i, place - 1]
+                    place -= 1
+                found[i, place], least[i, place] = start + j, distances[j]
+                bar = least[i, count - 1]
     return found
 
 
 @kernel
-def _keep_nearest(
-    point: np.ndarray,
-    centres: np.ndarray,
-    start: int,
-    end: int,
-    best: np.ndarray,
-    distances: np.ndarray,
-) -> None:
-    """Insert those of `centres[start:end]` that are near enough into a sorted list."""
-    chosen, bar = centres[start:end], distances[-1]
-    for j in range(len(chosen)):
-        distance = np.float32(0)
+def _measure(point: np.ndarray, centres: np.ndarray, distances: np.ndarray) -> None:
+    """Squared distances, four at a time so that the processor can overlap their sums."""
+    last = len(centres) - 1
+    for j in range(0, len(centres), 4):
+        first, second = centres[j], centres[min(j + 1, last)]
+        third, fourth = centres[min(j + 2, last)], centres[min(j + 3, last)]
+        a = b = c = e = np.float32(0)
         for d in range(len(point)):
-            difference = point[d] - chosen[j, d]
-            distance += difference * difference
-        if distance < bar:
-            place = len(best) - 1
-            while place > 0 and distances[place - 1] > distance:
-                best[place], distances[place] = best[place - 1], distances[place - 1]
-                place -= 1
-            best[place], distances[place] = start + j, distance
-            bar = distances[-1]
+            a += (point[d] - first[d]) * (point[d] - first[d])
+            b += (point[d] - second[d]) * (point[d] - second[d])
+            c += (point[d] - third[d]) * (point[d] - third[d])
+            e += (point[d] - fourth[d]) * (point[d] - fourth[d])
+        distances[j], distances[j + 1], distances[j + 2], distances[j + 3] = a, b, c, e
