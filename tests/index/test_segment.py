@@ -60,10 +60,16 @@ def test_the_scan_adds_the_selectivity_of_each_shared_word():
     np.testing.assert_allclose(found[: len(stored)], expected, rtol=1e-5)
 
 
-def test_sketch_likeness_is_the_share_of_equal_bits():
-    sketches = np.random.default_rng(0).bit_generator.random_raw((50, 4))
-    expected = 1 - np.bitwise_count(sketches ^ sketches[0]).sum(axis=1) / 256
-    np.testing.assert_allclose(scan.sketch_likeness(sketches, sketches[0]), expected)
+def test_a_sketch_weighs_a_score_by_the_chosen_bits_that_differ():
+    random = np.random.default_rng(0)
+    sketches, scores, worth = (
+        random.bit_generator.random_raw((50, 4)),
+        random.random(50),
+        random.random(257),
+    )
+    expected = scores * worth[np.bitwise_count((sketches ^ sketches[0]) & sketches[1]).sum(axis=1)]
+    found = scan.weighed_by_sketch(scores, sketches, sketches[0], sketches[1], worth)
+    np.testing.assert_allclose(found, expected, rtol=1e-6)
 
 
 @given(st.integers(0, 999), st.integers(1, 70))

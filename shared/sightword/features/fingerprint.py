@@ -12,6 +12,7 @@ HALF = 128  # bits
 _SIGNS = (
     np.random.RandomState(0).randint(0, 2, (math.prod(HSV_BINS), HALF)).astype(np.float32) * 2 - 1
 )
+ALL_BITS, COLOUR_BITS = np.array([[1, 1, 1, 1], [0, 0, 1, 1]], np.uint64) * np.uint64(2**64 - 1)
 
 MOST_DIFFERENCE = 6.0  # grey levels between two thumbnails; recompression gives 1 or 2
 LEAST_DIFFERENCE = 1.5  # what rounding gives even to a blank picture

@@ -8,7 +8,7 @@ from sightword.compiled import kernel, popcount, prefetch
 
 SAFE_ROWS = 2**16  # any uint16 is a valid index, so a damaged file cannot crash the process
 PREFETCHED = 256  # postings of a list; past those the processor sees what is coming
-LISTS_AHEAD = 4  # lists are short and far apart, so the next ones are fetched during this one
+LISTS_AHEAD = 6  # lists are short and far apart, so the next ones are fetched during this one
 
 
 @kernel
@@ -43,15 +43,22 @@ def signature_matches(
 
 
 @kernel
-def sketch_likeness(sketches: np.ndarray, sketch: np.ndarray) -> np.ndarray:
-    """The share of equal bits between each row of uint64 (n, 4) and `sketch`."""
-    likeness = np.empty(len(sketches), np.float32)
-    a, b, c, d = sketch[0], sketch[1], sketch[2], sketch[3]
-    for row in range(len(sketches)):
-        distance = popcount(sketches[row, 0] ^ a) + popcount(sketches[row, 1] ^ b)
-        distance += popcount(sketches[row, 2] ^ c) + popcount(sketches[row, 3] ^ d)
-        likeness[row] = np.float32(256 - distance) / np.float32(256)
-    return likeness
+def weighed_by_sketch(
+    scores: np.ndarray,
+    sketches: np.ndarray,
+    sketch: np.ndarray,
+    bits: np.ndarray,
+    worth: np.ndarray,
+) -> np.ndarray:
+    """Each score, times the `worth` of how many of the chosen bits differ between its row's
+    sketch and the given one. Sketches are four uint64."""
+    weighed = np.empty(len(scores), np.float32)
+    for row in range(len(scores)):
+        distance = 0
+        for k in range(4):
+            distance += popcount((sketches[row, k] ^ sketch[k]) & bits[k])
+        weighed[row] = scores[row] * worth[np.uint64(distance)]
+    return weighed
 
 
 def best(

@@ -38,6 +38,7 @@ UNDECIDED = 0.45  # see `Space.project`; noise moves a descriptor about this far
 STORED_PROBES = 2
 QUERY_PROBES = 3
 QUERY_WORDS = 3  # for each descriptor, as the same spot may fall into a neighbouring word
+MOST_POSTINGS = 10_000_000  # for one query; a whole one needs more past about 350,000 pictures
 # Unrelated signatures differ in about half their bits; a match counts the more, the fewer differ.
 SELECTIVITY = ((1 - np.arange(26) / (BITS / 2)) ** 2.5).astype(np.float32)
 
@@ -115,16 +116,21 @@ class Signatures:
         return Entry(words, signatures, {"norm": norm})
 
     def scorer(self, segments: Sequence[Segment]) -> Scorer:
+        lengths = np.diff(sum(segment.postings.starts.astype(np.int64) for segment in segments))
+
         def score(query: Features) -> list[np.ndarray]:
-            words, signatures = self._signed(
-                self._space.project(query["descriptors"], UNDECIDED), QUERY_WORDS, QUERY_PROBES
-            )
-            weight, scores = (max(len(words), 1) / QUERY_WORDS) ** -0.5, []
+            points = self._space.project(query["descriptors"], UNDECIDED)
+            words, signatures = self._signed(points, QUERY_WORDS, QUERY_PROBES)
+            if lengths[words].sum() > MOST_POSTINGS:  # the commonest words cost most and tell least
+                rarest = np.argsort(lengths[words], kind="stable")
+                kept = np.sort(rarest[lengths[words[rarest]].cumsum() <= MOST_POSTINGS])
+                words, signatures = words[kept], signatures[kept]
+            selectivity = SELECTIVITY * (max(len(words), 1) / QUERY_WORDS) ** -0.5
+            scores = []
             for segment in segments:
-                totals = signature_matches(words, signatures, SELECTIVITY, *segment.postings)
-                scores.append(
-                    np.minimum(totals[: len(segment)] * segment.columns["norm"].values * weight, 1)
-                )
+                totals = signature_matches(words, signatures, selectivity, *segment.postings)
+                totals = totals[: len(segment)] * segment.columns["norm"].values
+                scores.append(np.minimum(totals, 1, out=totals))
             return scores
 
         return score

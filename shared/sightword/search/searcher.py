@@ -8,6 +8,7 @@ import numpy as np
 
 from sightword.features import fingerprint
 from sightword.features.extraction import Features
+from sightword.features.fingerprint import ALL_BITS, COLOUR_BITS
 from sightword.features.geometry import Geometry
 from sightword.index import scan
 from sightword.index.catalogue import Catalogue
@@ -19,7 +20,8 @@ from sightword.search.verification import Verified, verify_either_way
 from sightword.timing import stage
 from sightword.vocabulary.looks import LENGTH
 
-SHORTLIST = 100
+SHORTLIST = 64  # by words, and as many by words and colour together
+SKETCH_WORTH = np.exp(-np.arange(257, dtype=np.float32) / 24)  # by the bits that differ
 SKETCHED = 16  # candidates by sketch, for a query that its keypoints do not settle
 NO_WORDS = 1e-4  # the score of a picture that shares none, so that look and colour can order those
 # Light changes colours and a grey query has none, so unlike colours count against a picture only
@@ -56,7 +58,9 @@ class Searcher:
 
     def rank(self, query: Features, permitted: Sequence[np.ndarray], limit: int) -> list[Found]:
         """By the model's own score, as a paper has it. Verification only adds the verdicts."""
-        positions, scores = self._shortlist(query, permitted, limit)
+        with stage("scan"):
+            parts = self._score(query)
+            positions, scores = self._best(parts, permitted, limit), np.concatenate(parts)
         judged = self._verify(query, positions.tolist())
         pairs = zip(positions.tolist(), scores[positions].tolist(), strict=True)
         return [Found(at, score, *judged.get(at, UNJUDGED)) for at, score in pairs]
@@ -65,16 +69,26 @@ class Searcher:
         self, query: Features, look: np.ndarray, permitted: Sequence[np.ndarray], limit: int
     ) -> list[Found]:
         """By all the evidence: words, look, colour and geometry."""
-        positions, words = self._shortlist(query, permitted, max(limit, SHORTLIST))
-        strengths = self._strengths(query, look, positions, words)
+        sketch = fingerprint.of(query)["sketch"][0]
+        with stage("scan"):
+            parts = self._score(query)
+            by_words = self._best(parts, permitted, max(limit, SHORTLIST))
+            # Among a million pictures, a hard view shares fewer words than chance gives to some.
+            by_colour_too = self._best(
+                self._weighed(parts, sketch, COLOUR_BITS), permitted, SHORTLIST
+            )
+        words = np.concatenate(parts)
+        shortlist = np.union1d(by_words[:SHORTLIST], by_colour_too)
+        strengths = self._strengths(query, look, np.union1d(by_words, by_colour_too), words)
         # In turn by all the evidence and by words alone, since look and colour can mislead.
-        ranked = sorted(positions[:SHORTLIST].tolist(), key=strengths.__getitem__, reverse=True)
-        turns = [at for pair in zip(ranked, positions.tolist(), strict=False) for at in pair]
-        turns += positions[SHORTLIST:].tolist()
+        ranked = sorted(shortlist.tolist(), key=strengths.__getitem__, reverse=True)
+        turns = [at for pair in zip(ranked, by_words.tolist(), strict=False) for at in pair]
+        turns += by_words[SHORTLIST:].tolist()
         judged = self._verify(query, list(dict.fromkeys(turns))[: max(limit, MOST_VERIFIED)])
 
         if len(query["points"]) < RICH or all(v == "similar" for v, _ in judged.values()):
-            sketched = self._sketched(query, permitted, max(limit, SKETCHED))
+            likeness = self._weighed([np.ones_like(part) for part in parts], sketch, ALL_BITS)
+            sketched = self._best(likeness, permitted, max(limit, SKETCHED))
             strengths |= self._strengths(query, look, sketched, words)
             unseen = [at for at in sketched.tolist() if at not in judged]
             judged |= self._verify(query, [at for at in unseen if self._alike(query, at)])
@@ -84,22 +98,19 @@ class Searcher:
             verdict, verified = judged.get(position, UNJUDGED)
             strength *= boost(verified.central_inliers) if verified else 1
             found.append(Found(position, score_of(verdict, strength), verdict, verified))
-        return sorted(found, key=lambda one: -one.score)[:limit]
+        digests = self.catalogue.digests
+        return sorted(found, key=lambda one: (-one.score, digests[one.position]))[:limit]
 
-    def _shortlist(
-        self, query: Features, permitted: Sequence[np.ndarray], count: int
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The best positions in order, and the score of every position."""
-        with stage("scan"):
-            scores = self._score(query)
-            return scan.best(scores, permitted, self.catalogue.digests, count), np.concatenate(
-                scores
-            )
+    def _best(
+        self, scores: Sequence[np.ndarray], permitted: Sequence[np.ndarray], count: int
+    ) -> np.ndarray:
+        return scan.best(scores, permitted, self.catalogue.digests, count)
 
-    def _sketched(self, query: Features, permitted: Sequence[np.ndarray], count: int) -> np.ndarray:
-        sketch = fingerprint.of(query)["sketch"][0]
-        likeness = [scan.sketch_likeness(m, sketch) for m in self.catalogue.matrices("sketch")]
-        return scan.best(likeness, permitted, self.catalogue.digests, count)
+    def _weighed(
+        self, scores: Sequence[np.ndarray], sketch: np.ndarray, bits: np.ndarray
+    ) -> list[np.ndarray]:
+        pairs = zip(scores, self.catalogue.matrices("sketch"), strict=True)
+        return [scan.weighed_by_sketch(*pair, sketch, bits, SKETCH_WORTH) for pair in pairs]
 
     def _alike(self, query: Features, position: int) -> bool:
         stored = (self.catalogue.cell(name, position) for name in ("thumbnail", "size"))
