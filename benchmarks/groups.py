@@ -19,7 +19,7 @@ import numpy as np
 
 import sightword
 from benchmarks.edits import EDITS, edited
-from benchmarks.papers.experiment import markdown
+from benchmarks.measuring import markdown
 from sightword.evaluation.run import evaluate
 from sightword.evaluation.truth import read_truth
 from sightword.schema import Upload

@@ -4,12 +4,13 @@ import argparse
 import statistics
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
 import sightword
+from benchmarks.measuring import seconds
 from sightword.collection import Collection
 from sightword.embedded import cores
 from sightword.evaluation.truth import Labelled, read_truth
@@ -23,12 +24,6 @@ SINGLE_ADDS = 15
 TIMED_SEARCHES = 200
 BACKLOG = 8 * BATCH_IMAGES
 API_WORKERS = 4
-
-
-def timed(action: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    action()
-    return time.perf_counter() - start
 
 
 def row(measure: str, target: str, measured: str) -> None:
@@ -60,7 +55,7 @@ def against_embedded(stack: Stack, folder: Path, pictures: Sequence[Labelled]) -
         both = (embedded, served)
         for collection in both:
             warm_up(collection)
-        here, there = (len(paths) / timed(partial(add_paths, one, paths)) for one in both)
+        here, there = (len(paths) / seconds(partial(add_paths, one, paths)) for one in both)
         rates = f"{there / here:.0%} ({there:.1f} against {here:.1f} images/s)"
         row("bulk ingest, of the embedded rate", "at least 60%", rates)
 
@@ -68,16 +63,16 @@ def against_embedded(stack: Stack, folder: Path, pictures: Sequence[Labelled]) -
         row("N-S score, against embedded", "within 0.01", f"{there:.3f} against {here:.3f}")
 
         queries = [path.read_bytes() for path in paths[:TIMED_SEARCHES]]
-        pairs = [[1000 * timed(partial(one.search, query)) for one in both] for query in queries]
+        pairs = [[1000 * seconds(partial(one.search, query)) for one in both] for query in queries]
         added = statistics.median(there - here for here, there in pairs)
         base = statistics.median(here for here, _ in pairs)
         row("time that HTTP adds to a search", "at most 5 ms", f"{added:.1f} ms (to {base:.1f} ms)")
 
-        seconds = []
+        delays = []
         for number in range(SINGLE_ADDS):
             time.sleep(0.5)
-            seconds.append(timed(partial(served.add, jpeg(number, (640, 480)))))
-        delay = f"median {statistics.median(seconds):.2f} s, longest {max(seconds):.2f} s"
+            delays.append(seconds(partial(served.add, jpeg(number, (640, 480)))))
+        delay = f"median {statistics.median(delays):.2f} s, longest {max(delays):.2f} s"
         row("one image added to the idle stack, until searchable", "within 1 s", delay)
 
 

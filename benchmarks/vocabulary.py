@@ -13,8 +13,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.dbscan_reference import reference_clusters
+from benchmarks.measuring import markdown
 from benchmarks.papers.colour_words import WORDS, Split
-from benchmarks.papers.experiment import Index, Pictures, markdown
+from benchmarks.papers.experiment import Index, Pictures
 from sightword.methods import colour_words
 from sightword.schema import Settings
 from sightword.vocabulary import martingale

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.papers.experiment import Index, Pictures, markdown
+from benchmarks.measuring import markdown
+from benchmarks.papers.experiment import Index, Pictures
 from sightword.evaluation.metrics import precision_at
 from sightword.features import coloured_sift
 from sightword.features.extraction import Features

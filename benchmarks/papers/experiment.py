@@ -4,7 +4,7 @@ import hashlib
 import re
 import sys
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -111,11 +111,6 @@ class Index:
             groups = self.pictures.groups
             ranked = ranked[ranked != np.arange(len(ranked))[:, None]].reshape(len(ranked), -1)
         return self.pictures.groups[ranked] == groups[:, None]
-
-
-def markdown(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    lines = [headings, ["---"] * len(headings), *rows]
-    return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
 
 
 def _numbered(path: Path) -> list[str]:

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from benchmarks.papers.experiment import Index, Pictures, markdown
+from benchmarks.measuring import markdown
+from benchmarks.papers.experiment import Index, Pictures
 from sightword import methods
 from sightword.evaluation.metrics import precision_at
 from sightword.schema import Settings

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from benchmarks.papers.experiment import Index, Pictures, markdown
+from benchmarks.measuring import markdown
+from benchmarks.papers.experiment import Index, Pictures
 from sightword.evaluation.metrics import average_precision, nmi
 from sightword.index.frequencies import Frequencies
 from sightword.methods import sift_words

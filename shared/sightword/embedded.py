@@ -54,7 +54,8 @@ class ThreadWorkers:
 
     def wake(self, collection_id: str) -> None:
         with self._changed:
-            if not self._threads:
+            # Threads are also gone in a forked child.
+            if not self._threads or not (self._stopping or self._threads[0].is_alive()):
                 self._stopping = False
                 self._threads = [
                     threading.Thread(target=self._serve, args=[lane], name=lane, daemon=True)

@@ -3,13 +3,13 @@
 size         int32 (1, 2): width and height at full size
 points       float32 (n, 4): x, y, scale (full-size pixels) and angle (radians)
 descriptors  uint8 (n, 128): RootSIFT, of length 512
-colours      uint8 (n, 3): the mean RGB around each point
 histogram    uint8 (1, bins): the square-rooted colour histogram
 thumbnail    uint8 (1, 16, 16, 3): the whole picture, squeezed
 appearance   (1, d): see `appearance.describe`
 """
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import cv2
@@ -37,6 +37,17 @@ class Extractor(NamedTuple):
 
 def extract(pixels: np.ndarray, size: tuple[int, int]) -> Features:
     """`size` is the width and height that the pixels were reduced from."""
+    return _of_keypoints(pixels, size) | _of_the_whole(pixels)
+
+
+def extract_promptly(pixels: np.ndarray, size: tuple[int, int]) -> Features:
+    """The same on two cores, for a query, which someone is waiting on."""
+    with ThreadPoolExecutor(1) as aside:
+        whole = aside.submit(_of_the_whole, pixels)
+        return _of_keypoints(pixels, size) | whole.result()
+
+
+def _of_keypoints(pixels: np.ndarray, size: tuple[int, int]) -> Features:
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
     zoom = min(KEYPOINT_SIDE / max(grey.shape), MOST_ENLARGEMENT)
     shape = [max(1, round(length * zoom)) for length in grey.shape[::-1]]
@@ -45,12 +56,12 @@ def extract(pixels: np.ndarray, size: tuple[int, int]) -> Features:
     scales = np.divide(size, grey.shape[::-1])
     points[:, :2] = (points[:, :2] + 0.5) * scales
     points[:, 2] *= scales.mean()
+    return {"size": np.array([size], np.int32), "points": points, "descriptors": descriptors}
+
+
+def _of_the_whole(pixels: np.ndarray) -> Features:
     small = colour.reduced(pixels)
     return {
-        "size": np.array([size], np.int32),
-        "points": points,
-        "descriptors": descriptors,
-        "colours": colour.around(small, points[:, :3] / np.array([*size, size[0]])),
         "histogram": colour.histogram(small)[None],
         "thumbnail": cv2.resize(small, THUMBNAIL, interpolation=cv2.INTER_AREA)[None],
         "appearance": appearance.describe(pixels),

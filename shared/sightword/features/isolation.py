@@ -22,6 +22,8 @@ LENGTH = struct.Struct("<Q")
 COMMAND = [sys.executable, "-P", "-m", __name__]
 
 _idle: list["_Child"] = []
+if hasattr(os, "register_at_fork"):  # two parents must not talk to one child
+    os.register_at_fork(after_in_child=_idle.clear)
 
 
 def decode_apart(data: bytes, side: int, name: str) -> Picture:

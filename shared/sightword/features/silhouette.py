@@ -56,7 +56,7 @@ def find_outline(grey: np.ndarray) -> tuple[np.ndarray, float]:
     flatness = min(_flatness(figure, shaded), _flatness(~figure, shaded))
     certainty = np.interp(flatness, FLATNESS, (0, 1))
     certainty *= np.interp(areas.max() / areas.sum(), DOMINANCE, (0, 1))
-    return contours[areas.argmax()][:, 0] @ np.array([1, 1j]), float(certainty)
+    return contours[int(areas.argmax())][:, 0] @ np.array([1, 1j]), float(certainty)
 
 
 def describe_outline(outline: np.ndarray) -> np.ndarray:
@@ -89,7 +89,7 @@ def resample(outline: np.ndarray) -> np.ndarray:
 
 def _flatness(area: np.ndarray, shaded: np.ndarray) -> float:
     inside = cv2.erode(area.view(np.uint8), np.ones((3, 3), np.uint8))  # edges are always shaded
-    return float(1 - np.count_nonzero(inside & shaded) / max(1, np.count_nonzero(inside)))
+    return float(1 - np.count_nonzero(inside & shaded) / max(1, int(np.count_nonzero(inside))))
 
 
 def _xy(points: np.ndarray) -> np.ndarray:

@@ -102,7 +102,7 @@ def _features(
         return load_features(snapshot.home, [record], extractor, keep=False)[0]
     pixels, size = _pixels(snapshot, example, region, extraction.SIDE)
     with stage("extract"):
-        features = extraction.extract(pixels, size)
+        features = extraction.extract_promptly(pixels, size)
     if extractor:
         if extractor.side != extraction.SIDE:
             pixels, _ = _pixels(snapshot, example, region, extractor.side)

@@ -12,7 +12,7 @@ from sightword.compiled import kernel, popcount
 from sightword.features.geometry import STEPS
 
 MOST_BITS = 36  # of 128, between the codes of one spot
-MOST_EVEN_BITS = 20  # of the 64 that mirroring leaves alone
+MOST_EVEN_BITS = 19  # of the 64 that mirroring leaves alone
 CLEARANCE = 3  # bits by which the nearest code must beat the next
 PROPOSALS = 32  # the closest pairs
 REFINED = 3

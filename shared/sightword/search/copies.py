@@ -91,10 +91,10 @@ def _edit(points: np.ndarray) -> np.ndarray | None:
     """
     a, b = points[:, :2].astype(np.float32), points[:, 2:].astype(np.float32)
     zoom = float(b.std(axis=0).sum() / a.std(axis=0).sum())
-    affine, exact = cv2.estimateAffine2D(a, b, ransacReprojThreshold=TOLERANCE * max(1, zoom))
-    if affine is None or exact.mean() < LEAST_EXACT:
+    affine, fits = cv2.estimateAffine2D(a, b, ransacReprojThreshold=TOLERANCE * max(1, zoom))
+    if affine is None or fits.mean() < LEAST_EXACT:
         return None
-    linear, exact = affine[:, :2], exact.ravel() > 0
+    linear, exact = affine[:, :2], fits.ravel() > 0
     for axes in (np.eye(2), 1 - np.eye(2)):
         if np.abs(linear * (1 - axes)).mean() < UNTURNED * zoom / 2:
             linear = linear * axes

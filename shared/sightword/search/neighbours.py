@@ -60,7 +60,7 @@ class Graph(NamedTuple):
             step = error / (direction @ image)
             solution += step * direction
             residual -= step * image
-            previous, error = error, residual @ residual
+            previous, error = error, float(residual @ residual)
             if error < 1e-16:
                 break
             direction = residual + error / previous * direction

@@ -102,7 +102,7 @@ def _judge(cells: Cells, in_frame: bool) -> Finding:
         if len(changes) > MOST_CHANGED * total or len(changes) - one_way > MOST_CONFLICT * total:
             return "different"
     hollow = (agreeing & middle).sum() < LEAST_SUPPORT * middle.sum()
-    if hollow and not _same_emptiness(cells, middle & ~telling, changed.any()):
+    if hollow and not _same_emptiness(cells, middle & ~telling, bool(changed.any())):
         return "different"
     return "same" if in_frame and correlation.min() > ALTERED else "edited"
 

@@ -22,9 +22,10 @@ def train(appearances: np.ndarray) -> dict[str, np.ndarray]:
     """The centre and projection that suit a collection, from at least one row of appearances."""
     # With the origin among the points, a lone picture is not the centre, which has no direction.
     points = np.pad(appearances, ((0, 1), (0, 0)))
-    used = points.any(axis=0)  # most collections have no silhouettes, or nothing else
+    # Most collections have no silhouettes, or nothing else.
+    used: np.ndarray = np.count_nonzero(points, axis=0) > 0
     pca = Pca.fit(points[:, used], COMPONENTS)
-    found = np.count_nonzero(pca.variances)
+    found = int(np.count_nonzero(pca.variances))
     centre = np.zeros(len(used), np.float32)
     axes = np.zeros((len(used), found), np.float32)
     centre[used], axes[used] = pca.mean, pca.components[:, :found]
