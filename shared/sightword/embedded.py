@@ -142,7 +142,7 @@ class FolderLibrary(Library):
 
 
 class FolderCollection(LocalCollection):
-    """The process may end right after a call, so calls also wait for the upkeep that they set off."""
+    """The process may end right after a call, so a call waits for the upkeep that it sets off."""
 
     def _only(self, job: Job) -> Outcome:
         job = self.wait(job)

@@ -21,7 +21,7 @@ _scratch = threading.local()
 
 
 class ScaleSpace(NamedTuple):
-    """All levels in one flat array, which a kernel can take. It is valid until the thread's next."""
+    """All levels in one flat array, which a kernel can take. The thread's next one reuses it."""
 
     pixels: np.ndarray  # float32
     octaves: np.ndarray  # a row for each: where its levels start, their height and their width

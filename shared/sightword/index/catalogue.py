@@ -1,4 +1,4 @@
-"""All the pictures of a snapshot. A picture's position counts rows through the segments in order."""
+"""All the pictures of a snapshot. A picture's position counts rows through the segments."""
 
 import bisect
 from collections.abc import Iterator, Sequence

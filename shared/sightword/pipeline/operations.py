@@ -70,7 +70,7 @@ class Changes:
         if "error" in about:
             return self._fail(Outcome(id=add.id, status="failed", **_only(about, "error", "code")))
         if old and not add.replace:
-            message = f"{add.name} differs from the picture that has the id {add.id}; replace it, or use another id"
+            message = f"{add.name} differs from the picture stored as {add.id}; ask to replace it"
             return Outcome(id=add.id, status="failed", error=message, code=Conflict.code)
         self._take_out(add.id)
         self._welcome(add.id, add.source)

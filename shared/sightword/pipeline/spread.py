@@ -1,4 +1,4 @@
-"""How a step shares out its pieces: by plain `map` in a worker, over a thread pool when embedded."""
+"""How a step shares out its pieces: by plain `map` in a worker, over threads when embedded."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import Protocol, TypeVar

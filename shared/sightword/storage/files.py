@@ -93,7 +93,7 @@ def mapped(store: Store, key: str, *, verify: bool = False) -> File:
             with store.local(key).open("rb") as file:
                 data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         except FileNotFoundError:
-            continue  # evicted or deleted just now; `local` fetches it again or says that it is gone
+            continue  # evicted or deleted just now; `local` fetches it again, or says so
         except ValueError:
             raise DamagedFile(key) from None
         return decode(key, data, math.inf if verify else ALWAYS_VERIFIED)
@@ -127,7 +127,7 @@ class _Streamed(list[bytes | memoryview]):
 
 
 def _let_go(view: Any) -> None:
-    """Give back the pages of the mapped file behind a large view. They return if it is read again."""
+    """Give back the pages of the mapped file behind a large view. A later read reloads them."""
     if memoryview(view).nbytes > ALWAYS_VERIFIED and hasattr(mmap, "MADV_DONTNEED"):
         while isinstance(view, memoryview | np.ndarray):
             view = view.obj if isinstance(view, memoryview) else view.base
