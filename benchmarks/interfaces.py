@@ -20,7 +20,7 @@ from sightword.schema import Lookup
 from tests.api.serving import serving
 from tests.pictures import encoded, synthetic
 
-SIZE = (96, 72)
+SIZE = (64, 48)
 CALLS = range(5)
 
 

@@ -93,20 +93,32 @@ class _OneBlasThread:
 
     def __init__(self) -> None:
         self._lock, self._users = threading.Lock(), 0
-        self._controller: ThreadpoolController | None = None
+        self._libraries: list[Any] | None = None
 
     def __enter__(self) -> None:
         with self._lock:
             self._users += 1
             if self._users == 1:
-                self._controller = self._controller or ThreadpoolController()
-                self._limit = self._controller.limit(limits=1, user_api="blas")
+                if self._libraries is None:
+                    self._libraries = ThreadpoolController().select(user_api="blas").lib_controllers
+                self._before = [library.num_threads for library in self._libraries]
+                self._set([1] * len(self._before))
 
     def __exit__(self, *exception: object) -> None:
         with self._lock:
             self._users -= 1
             if self._users == 0:
-                self._limit.restore_original_limits()
+                self._set(self._before)
+
+    def _set(self, counts: list[int]) -> None:
+        def set_all() -> None:
+            for library, count in zip(self._libraries or (), counts, strict=True):
+                library.set_num_threads(count)
+
+        # threadpoolctl ignores every other thread while the one that last set a limit lives.
+        with suppress(RuntimeError):  # the interpreter is shutting down
+            (setter := threading.Thread(target=set_all)).start()
+            setter.join()
 
 
 one_blas_thread = _OneBlasThread()

@@ -31,6 +31,10 @@ JPEG_QUALITY = 80  # for previews
 Box = tuple[float, float, float, float]  # left, top, right, bottom
 Size = tuple[int, int]
 
+# Freeing one large block makes glibc keep smaller ones for reuse. Otherwise every picture gets
+# fresh pages from the system, which costs as much as decoding it.
+np.empty(30 * 2**20, np.uint8)
+
 
 class Picture(NamedTuple):
     pixels: np.ndarray  # uint8 (rows, columns, 3): sRGB, upright, C-contiguous

@@ -34,7 +34,7 @@ class Geometry(NamedTuple):
     @property
     def extent(self) -> np.ndarray:
         """Width and height, as shares of the longer of the two."""
-        return self.size[0] / self.size.max()
+        return self.size[0] / max(self.size[0].tolist())
 
     @property
     def mirrored_places(self) -> np.ndarray:

@@ -1,6 +1,8 @@
 """Searching one snapshot: a shortlist by words, reordered by look and colour, then verified."""
 
-from collections.abc import Iterable, Sequence
+import heapq
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import NamedTuple
 
@@ -29,7 +31,7 @@ NO_WORDS = 1e-4  # the score of a picture that shares none, so that look and col
 COLOUR_FLOOR = 0.3
 LOOK_WEIGHT = 1.5  # the same look counts 4.5 times an unrelated one
 # Verification ends after this many candidates in a row fail: once one has matched, and until then.
-PATIENCE = (5, 16)
+PATIENCE = (4, 16)
 MOST_VERIFIED = 32  # unless more hits are asked for
 
 UNJUDGED: tuple[Verdict, None] = ("similar", None)
@@ -94,7 +96,8 @@ class Searcher:
             judged |= self._verify(query, [at for at in unseen if self._alike(query, at)])
 
         found = []
-        for position, strength in strengths.items():
+        for position in {*judged, *heapq.nlargest(limit, strengths, key=strengths.__getitem__)}:
+            strength = strengths[position]
             verdict, verified = judged.get(position, UNJUDGED)
             strength *= boost(verified.central_inliers) if verified else 1
             found.append(Found(position, score_of(verdict, strength), verdict, verified))
@@ -128,18 +131,23 @@ class Searcher:
         return dict(zip(positions.tolist(), strengths.tolist(), strict=True))
 
     def _verify(
-        self, query: Features, positions: Iterable[int]
+        self, query: Features, positions: Sequence[int]
     ) -> dict[int, tuple[Verdict, Verified]]:
         judged: dict[int, tuple[Verdict, Verified]] = {}
-        patience = PATIENCE[1]
-        with stage("verify"):
-            geometry = Geometry.of(query)
-            for position in positions:
-                cell = partial(self.catalogue.cell, position=position)
-                verified = verify_either_way(geometry, Geometry.stored(cell))
-                verdict = verdict_of(verified, query["thumbnail"], cell("thumbnail"))
-                judged[position] = verdict, verified
-                patience = patience - 1 if verdict == "similar" else PATIENCE[0]
-                if not patience:
+        geometry, patience = Geometry.of(query), PATIENCE[1]
+
+        def judge(position: int) -> tuple[Verdict, Verified]:
+            cell = partial(self.catalogue.cell, position=position)
+            verified = verify_either_way(geometry, Geometry.stored(cell))
+            return verdict_of(verified, query["thumbnail"], cell("thumbnail")), verified
+
+        with stage("verify"), ThreadPoolExecutor(1) as aside:  # two at a time, on two cores
+            for start in range(0, len(positions), 2):
+                pair = positions[start : start + 2]
+                second = aside.map(judge, pair[1:])
+                for position, judgement in zip(pair, [judge(pair[0]), *second], strict=True):
+                    judged[position] = judgement
+                    patience = patience - 1 if judgement[0] == "similar" else PATIENCE[0]
+                if patience <= 0:
                     break
         return judged
