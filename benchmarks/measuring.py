@@ -5,11 +5,19 @@ import platform
 import re
 import statistics
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
+# A child's peak memory starts from its parent's, so the parent must be a small process.
+STOPWATCH = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def seconds(action: Callable[[], object]) -> float:
@@ -29,13 +37,9 @@ def markdown(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 def run_command(*arguments: object) -> tuple[float, float]:
     """Seconds, and the peak resident megabytes of its largest process."""
-    start = time.perf_counter()
-    process = subprocess.Popen([str(a) for a in arguments], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise RuntimeError(f"{arguments} ended with {process.returncode}")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    printed = subprocess.check_output([sys.executable, "-c", STOPWATCH, *map(str, arguments)])
+    taken, peak = map(float, printed.split())
+    return taken, peak / 1024
 
 
 def hardware() -> str:

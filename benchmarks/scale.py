@@ -15,7 +15,6 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -28,7 +27,7 @@ from sightword.evaluation.truth import read_truth
 from sightword.index.records import StoredRecord
 from sightword.index.segment import Entry
 from sightword.methods import signatures
-from sightword.pipeline import cleanup, index, ingest, parts
+from sightword.pipeline import index, ingest, parts
 from sightword.pipeline.snapshot import latest, living
 from sightword.storage import log, manifest
 from sightword.storage.folder import FolderStore
@@ -83,9 +82,7 @@ def fill(folder: Path, size: int) -> None:
         manifest.commit(home, state.model_copy(update=update))
         index.index(home)
         if len(latest(home).manifest.parts) <= len(state.parts):  # a merge: free its inputs
-            cleanup.sweep(home) if state.images < 50_000 else _drop_merged(
-                home, [*state.parts, part]
-            )
+            _drop_merged(home, [*state.parts, part])
     home.memo.clear()
 
 
@@ -129,12 +126,9 @@ def measure(folder: Path, queries: int) -> dict[str, float]:
         )
         row["scanned"], row["segments"] = scanned_bytes(folder), collection.status().segments
         row["add"] = median_ms(lambda n: collection.add(jpeg(n), id=f"new {n}"), range(7))
-        doomed = [
-            record.id
-            for record in collection.page(7, offset=collection.status().images // 2).images
-        ]
-        row["remove"] = median_ms(collection.remove, doomed)
         total = collection.status().images
+        middle = collection.page(7, offset=total // 2).images
+        row["remove"] = median_ms(collection.remove, [record.id for record in middle])
         row["list"] = median_ms(
             lambda n: collection.page(100, offset=n), range(0, total, total // 9)
         )
@@ -175,9 +169,8 @@ def main() -> None:
                 shutil.copytree(scratch / "real", folder)
                 with sightword.open(folder) as collection:  # the size that it would have grown to
                     collection.train(words=signatures.words_for(size))
-            start = time.perf_counter()
-            fill(folder, size)
-            rows[size] = {"build": time.perf_counter() - start} | measure(folder, options.queries)
+                fill(folder, size)
+            rows[size] = measure(folder, options.queries)
             print(size, json.dumps(rows[size]), file=sys.stderr, flush=True)
     measures = {
         "N-S": ("`ukbench` N-S", 3),

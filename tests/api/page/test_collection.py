@@ -39,6 +39,7 @@ def test_reviewing_duplicates_keeps_the_best(visit, copies):
 
 def test_an_old_report_never_removes_the_last_copies(visit, copies):
     page = visit(copies.name, view="duplicates")
+    assert_loaded(page.locator(".copies img"))  # or the removed one's preview would be a 404
     copies.remove(page.locator(".copies .id").first.text_content())
     press(page, "Keep 1, remove 2")
     press(page, "Remove")
