@@ -6,20 +6,17 @@
 import argparse
 import hashlib
 import itertools
-import multiprocessing
-import resource
 import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
 
 import sightword
 from benchmarks.edits import EDITS, edited
-from benchmarks.measuring import markdown
+from benchmarks.measuring import markdown, run_command
 from sightword.evaluation.run import evaluate
 from sightword.evaluation.truth import read_truth
 from sightword.schema import Upload
@@ -86,40 +83,35 @@ def made_up(count: int, copies: int) -> Iterator[tuple[str, bytes]]:
     yield from ((f"0/{n}", edited(first, KINDS[n % len(KINDS)], n)) for n in range(copies))
 
 
-def build(folder: str, count: int, copies: int) -> None:
-    if not Path(folder).exists():
-        add(folder, made_up(count, copies))
-
-
-def measure(folder: str, task: str) -> tuple[float, float, int]:
-    """Seconds, peak megabytes and the largest group's size, with the kernels loaded beforehand."""
+def in_python(folder: str, task: str) -> tuple[float, int]:
+    """Seconds and the largest group's size, with the kernels loaded beforehand."""
     with sightword.open(f"{folder}/../warm-up") as collection:
         getattr(collection, task)()
     with sightword.open(folder) as collection:
         start = time.perf_counter()
         largest = getattr(collection, task)()[0]
-        seconds = time.perf_counter() - start
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    return seconds, peak, len(largest.ids if task == "clusters" else largest)
+        return time.perf_counter() - start, len(largest.ids if task == "clusters" else largest)
 
 
 def scaling(size: int, keep: str | None) -> str:
-    """Only the larger collection has the big group of copies, which makes the ratio harsher."""
+    """Only the larger collection has the big group, so it has thirty times as many copies."""
     small, rows = size // 10, []
-    spawn = multiprocessing.get_context("spawn")
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        ProcessPoolExecutor(1, spawn, max_tasks_per_child=1) as fresh,
-    ):
+
+    def compared(before: float, after: float) -> list[str]:
+        return [f"{before:.1f} s", f"{after:.1f} s", f"{after / before:.1f}"]
+
+    with tempfile.TemporaryDirectory() as scratch:
         root = keep or scratch
         for name, count, copies in (("warm-up", 40, 10), (small, small, 0), (size, size, small)):
-            fresh.submit(build, f"{root}/{name}", count, copies).result()
+            if not Path(f"{root}/{name}").exists():
+                add(f"{root}/{name}", made_up(count, copies))
+        folders = f"{root}/{small}", f"{root}/{size}"
         for task in ("duplicates", "clusters"):
-            before, _, _ = fresh.submit(measure, f"{root}/{small}", task).result()
-            after, peak, largest = fresh.submit(measure, f"{root}/{size}", task).result()
-            times = f"{before:.1f} s", f"{after:.1f} s", f"{after / before:.1f}"
-            rows.append([task, *times, f"{peak:.0f} MB", f"{largest:,}"])
-    limits = "ratio (at most 15)", "peak memory (under 2 GB)"
+            (before, _), (after, largest) = (in_python(folder, task) for folder in folders)
+            rows.append([f"`{task}()`, warm", *compared(before, after), "", f"{largest:,}"])
+            (before, _), (after, peak) = (run_command(task, "--data", f) for f in folders)
+            rows.append([f"`sightword {task}`", *compared(before, after), f"{peak:,.0f} MB", ""])
+    limits = "ratio (target: 15)", "peak memory"
     return markdown(["", f"{small:,} pictures", f"{size:,}", *limits, "largest group"], rows)
 
 

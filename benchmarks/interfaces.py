@@ -52,9 +52,9 @@ def commands(scratch: Path, files: list[Path]) -> dict[str, str]:
         "duplicates": ["duplicates"],
         "train": ["train"],
     }
-    command, rows = Path(sys.executable).with_name("sightword"), {}
+    rows = {}
     for name, arguments in lines.items():
-        taken, peak = run_command(command, *arguments, "--data", scratch / "data")
+        taken, peak = run_command(*arguments, "--data", scratch / "data")
         rows[f"`sightword {name}`"] = f"{taken:.1f} s, {peak:.0f} MB"
         print(len(files), name, rows[f"`sightword {name}`"], file=sys.stderr, flush=True)
     return rows

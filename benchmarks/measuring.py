@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
+COMMAND = Path(sys.executable).with_name("sightword")
 IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
 # A child's peak memory starts from its parent's, so the parent must be a small process.
 STOPWATCH = """
@@ -36,8 +37,9 @@ def markdown(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def run_command(*arguments: object) -> tuple[float, float]:
-    """Seconds, and the peak resident megabytes of its largest process."""
-    printed = subprocess.check_output([sys.executable, "-c", STOPWATCH, *map(str, arguments)])
+    """Run `sightword`: seconds, and the peak resident megabytes of its largest process."""
+    line = [sys.executable, "-c", STOPWATCH, COMMAND, *map(str, arguments)]
+    printed = subprocess.check_output(line)
     taken, peak = map(float, printed.split())
     return taken, peak / 1024
 

@@ -12,9 +12,9 @@ from pathlib import Path
 import sightword
 from benchmarks.measuring import seconds
 from sightword.collection import Collection
-from sightword.embedded import cores
 from sightword.evaluation.truth import Labelled, read_truth
 from sightword.schema import Upload
+from sightword.spread import cores
 from sightword.transfer.add import BATCH_IMAGES, add_paths
 from tests.pictures import DATA, jpeg
 from tools.processes import wait_until

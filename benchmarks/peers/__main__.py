@@ -118,17 +118,17 @@ def verdicts(engine: Sightword, sets: Sets, photos: Pictures) -> str:
 
 
 def commands(scratch: Path, files: list[Path]) -> str:
-    command, data = Path(sys.executable).with_name("sightword"), ["--data", scratch / "command"]
-    taken, peak = run_command(command, "add", files[0].parent, *data)
-    again, _ = run_command(command, "add", files[0].parent, *data)
-    cold = median_ms(lambda file: run_command(command, "search", file, *data), files[:5])
+    data = ["--data", scratch / "command"]
+    taken, peak = run_command("add", files[0].parent, *data)
+    again, _ = run_command("add", files[0].parent, *data)
+    cold = median_ms(lambda file: run_command("search", file, *data), files[:5])
     rows = [
         (f"`add` of {len(files):,} pictures", f"{taken:.1f} s, at most {peak:.0f} MB a process"),
         ("the same `add` again", f"{again:.1f} s"),
         ("one `search`, from a cold command", f"{cold / 1000:.2f} s"),
         (
             "`--help`",
-            f"{median_ms(lambda _: run_command(command, '--help'), range(5)) / 1000:.2f} s",
+            f"{median_ms(lambda _: run_command('--help'), range(5)) / 1000:.2f} s",
         ),
     ]
     return markdown(["command", "measured"], rows)

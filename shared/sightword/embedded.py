@@ -2,7 +2,6 @@
 
 import atexit
 import logging
-import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -18,8 +17,8 @@ from sightword.features.isolation import stop_idle_children
 from sightword.local import Library, LocalCollection
 from sightword.pipeline import cleanup, schedule
 from sightword.pipeline.snapshot import Snapshot
-from sightword.pipeline.spread import A, B
 from sightword.schema import Job, Outcome
+from sightword.spread import A, B, cores
 from sightword.storage.folder import FolderStore
 from sightword.storage.store import probe
 
@@ -31,10 +30,6 @@ LANES = {
 }
 
 logger = logging.getLogger(__name__)
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class _Stopped(BaseException):

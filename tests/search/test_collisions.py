@@ -20,11 +20,11 @@ def test_meetings_agree_with_numpy():
     i, j = np.triu_indices(200, 1)
     close = (j - i <= collisions.WINDOW) & (np.bitwise_count(codes[i] ^ codes[j]) <= 30)
     pairs = np.sort(np.column_stack([owners[i], owners[j]])[close & (owners[i] != owners[j])])
-    assert np.array_equal(collisions._meetings(codes, owners, 30, 1000), pairs @ [2**32, 1])
+    order = np.random.default_rng(0).permutation(200).astype(np.uint64)
+    stored = order | np.uint64(5 << 32), codes[order.argsort()], owners[order.argsort()]
+    assert np.array_equal(collisions._meetings(*stored, 30, 1000), pairs @ [2**32, 1])
     firsts = np.unique(owners[i][close & (owners[i] != owners[j])], return_index=True)[1]
-    assert np.array_equal(
-        collisions._meetings(codes, owners, 30, 1), pairs[np.sort(firsts)] @ [2**32, 1]
-    )
+    assert np.array_equal(collisions._meetings(*stored, 30, 1), pairs[np.sort(firsts)] @ [2**32, 1])
 
 
 def test_nearly_equal_codes_meet_and_no_others():

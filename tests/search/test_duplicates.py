@@ -157,12 +157,12 @@ def test_a_small_part_joins_one_picture_only_and_failures_are_bounded():
     pairs = np.column_stack(np.triu_indices(30, 1))
     examined = []
 
-    def shared(a, b):
-        examined.append((a, b))
-        return (0.1, 1.0) if b == 29 else None
+    def shared(pair):
+        examined.append(pair)
+        return (0.1, 1.0) if pair[1] == 29 else None
 
     votes = np.where(pairs[:, 1] == 29, 100, 10)
-    leaders = duplicates._join(30, pairs, votes, shared, lambda done: None)
+    leaders = duplicates._join(30, pairs, votes, shared, lambda done: None, map)
     assert leaders.tolist() == [*range(29), 0]
     assert len(examined) <= 30 * duplicates.MOST_FAILURES
 

@@ -28,10 +28,10 @@ from sightword.distributed.monitoring import Monitor
 from sightword.distributed.outages import EXPECTED, Outages
 from sightword.distributed.queues import SERVICES, Queues, name_of, queue_of, task_of
 from sightword.distributed.reconciler import Reconciler
-from sightword.embedded import cores
 from sightword.errors import SightwordError, Unavailable
 from sightword.pipeline import schedule
 from sightword.pipeline.schedule import Step, Work
+from sightword.spread import cores
 from sightword.storage.home import home_of
 
 # After SIGTERM. Less than the 30 s that a container is given; a step may be cut short anywhere.

@@ -9,7 +9,8 @@ appearance   (1, d): see `appearance.describe`
 """
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from operator import call
 from typing import NamedTuple
 
 import cv2
@@ -17,6 +18,7 @@ import numpy as np
 
 from sightword.features import appearance, colour
 from sightword.features.sift import sift
+from sightword.spread import Spread
 
 Features = dict[str, np.ndarray]
 
@@ -35,24 +37,19 @@ class Extractor(NamedTuple):
     extract: Callable[[np.ndarray], Features]
 
 
-def extract(pixels: np.ndarray, size: tuple[int, int]) -> Features:
+def extract(pixels: np.ndarray, size: tuple[int, int], spread: Spread = map) -> Features:
     """`size` is the width and height that the pixels were reduced from."""
-    return _of_keypoints(pixels, size) | _of_the_whole(pixels)
+    parts = partial(_of_keypoints, pixels, size, spread), partial(_of_the_whole, pixels)
+    keypoints, whole = spread(call, parts)
+    return keypoints | whole
 
 
-def extract_promptly(pixels: np.ndarray, size: tuple[int, int]) -> Features:
-    """The same on two cores, for a query, which someone is waiting on."""
-    with ThreadPoolExecutor(1) as aside:
-        whole = aside.submit(_of_the_whole, pixels)
-        return _of_keypoints(pixels, size) | whole.result()
-
-
-def _of_keypoints(pixels: np.ndarray, size: tuple[int, int]) -> Features:
+def _of_keypoints(pixels: np.ndarray, size: tuple[int, int], spread: Spread) -> Features:
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
     zoom = min(KEYPOINT_SIDE / max(grey.shape), MOST_ENLARGEMENT)
     shape = [max(1, round(length * zoom)) for length in grey.shape[::-1]]
     grey = cv2.resize(grey, shape, interpolation=cv2.INTER_CUBIC if zoom > 1 else cv2.INTER_LINEAR)
-    points, descriptors = sift(grey, KEYPOINTS)
+    points, descriptors = sift(grey, KEYPOINTS, spread)
     scales = np.divide(size, grey.shape[::-1])
     points[:, :2] = (points[:, :2] + 0.5) * scales
     points[:, 2] *= scales.mean()

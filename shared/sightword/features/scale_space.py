@@ -1,6 +1,7 @@
 """A Gaussian pyramid, and the blobs and saddles in it: peaks of the Hessian's determinant."""
 
 import threading
+from functools import cache
 from typing import NamedTuple
 
 import cv2
@@ -65,9 +66,14 @@ def peaks(space: ScaleSpace) -> np.ndarray:
 
 
 def _blur(source: np.ndarray, target: np.ndarray, has: float, wants: float) -> None:
-    sigma = float(np.sqrt(wants**2 - has**2))
-    taps = cv2.getGaussianKernel(2 * round(3 * sigma) + 1, sigma, cv2.CV_32F)
+    taps = _taps(has, wants)
     cv2.sepFilter2D(source, cv2.CV_32F, taps, taps, target, borderType=cv2.BORDER_REPLICATE)
+
+
+@cache
+def _taps(has: float, wants: float) -> np.ndarray:
+    sigma = float(np.sqrt(wants**2 - has**2))
+    return cv2.getGaussianKernel(2 * round(3 * sigma) + 1, sigma, cv2.CV_32F)
 
 
 @kernel

@@ -11,6 +11,7 @@ import numpy as np
 from sightword.compiled import kernel
 from sightword.features import scale_space
 from sightword.features.scale_space import BASE_BLUR, LEVELS, STEPS, vertex
+from sightword.spread import Spread
 
 CELLS, DIRECTIONS = 4, 8
 LENGTH = 512
@@ -30,6 +31,7 @@ SHARPNESS = 0.45  # patches come from a level with this share of the keypoint's 
 MOST_ELONGATION = 3.0
 ORIENTATION_BINS = 32
 RUNNER_UP = 0.8  # a second orientation this strong makes a second keypoint
+FIRST_PIECE = 0.44  # of the limit: with their runners-up, so many peaks are half of the work
 
 
 def _window(size: int, spread: float) -> np.ndarray:
@@ -57,11 +59,15 @@ BAND, BAND_STARTS = 8 * GRID, np.array([0, 2, 6, 8]) * GRID  # a row of cells re
 BAND_WEIGHTS = _cell_weights()
 
 
-def sift(grey: np.ndarray, limit: int) -> tuple[np.ndarray, np.ndarray]:
+def sift(grey: np.ndarray, limit: int, spread: Spread = map) -> tuple[np.ndarray, np.ndarray]:
     """Up to `limit` keypoints (x, y, scale, angle), the best first, and their descriptors."""
     space = scale_space.build(grey)
     peaks = _best_first(scale_space.peaks(space), max(grey.shape))
-    return _describe_all(space.pixels, space.octaves, peaks[:limit], limit)
+    cut = round(limit * FIRST_PIECE)
+    pieces = [(peaks[:cut], limit), (peaks[cut:limit], limit - cut)]
+    described = spread(lambda piece: _describe_all(space.pixels, space.octaves, *piece), pieces)
+    points, descriptors = (np.concatenate(part)[:limit] for part in zip(*described, strict=True))
+    return points, descriptors
 
 
 def _best_first(peaks: np.ndarray, side: int) -> np.ndarray:

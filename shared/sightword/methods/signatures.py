@@ -5,6 +5,7 @@ for each of its words, the signs of its descriptors' summed residuals.
 """
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -17,6 +18,7 @@ from sightword.index.segment import Entry, Segment
 from sightword.methods.options import allow_only, check_bandwidth
 from sightword.methods.parts import Sample, Scorer, Trained
 from sightword.schema import Settings, VocabularyInfo
+from sightword.spread import promptly
 from sightword.vocabulary.kmeans import hierarchical_kmeans
 from sightword.vocabulary.pca import Pca
 from sightword.vocabulary.size import choose_size
@@ -109,18 +111,19 @@ class Signatures:
         self._tree = Tree(*(read_only(arrays[name]) for name in Tree._fields))
 
     def encode(self, features: Features) -> Entry:
-        words, signatures = self._signed(
-            self._space.project(features["descriptors"][:STORED_WORDS]), 1, STORED_PROBES
-        )
+        points = self._space.project(features["descriptors"][:STORED_WORDS])
+        words, signatures = self._signed(points, self._tree.assign(points, 1, STORED_PROBES))
         norm = np.array([max(len(words), 1) ** -0.5], np.float32)
         return Entry(words, signatures, {"norm": norm})
 
     def scorer(self, segments: Sequence[Segment]) -> Scorer:
         lengths = np.diff(sum(segment.postings.starts.astype(np.int64) for segment in segments))
+        assign = partial(self._tree.assign, words=QUERY_WORDS, probes=QUERY_PROBES)
 
         def score(query: Features) -> list[np.ndarray]:
             points = self._space.project(query["descriptors"], UNDECIDED)
-            words, signatures = self._signed(points, QUERY_WORDS, QUERY_PROBES)
+            assigned = np.concatenate([*promptly(assign, np.array_split(points, 2))])
+            words, signatures = self._signed(points, assigned)
             if lengths[words].sum() > MOST_POSTINGS:  # the commonest words cost most and tell least
                 rarest = np.argsort(lengths[words], kind="stable")
                 kept = np.sort(rarest[lengths[words[rarest]].cumsum() <= MOST_POSTINGS])
@@ -135,8 +138,7 @@ class Signatures:
 
         return score
 
-    def _signed(self, points: np.ndarray, words: int, probes: int) -> tuple[np.ndarray, np.ndarray]:
-        assigned = self._tree.assign(points, words, probes)
+    def _signed(self, points: np.ndarray, assigned: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         order = np.argsort(assigned, axis=None, kind="stable")
         return _aggregate(points, assigned, order, self._tree.centres)
 

@@ -11,7 +11,7 @@ from sightword.pipeline.ingest import by_pack, extractor_of, load_features
 from sightword.pipeline.operations import Changes
 from sightword.pipeline.packs import Slot
 from sightword.pipeline.snapshot import Snapshot
-from sightword.pipeline.spread import Spread
+from sightword.spread import Spread
 from sightword.storage import log
 from sightword.storage.files import DamagedFile
 from sightword.storage.home import with_spare

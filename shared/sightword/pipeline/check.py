@@ -11,8 +11,8 @@ from sightword.pipeline import packs, train, vocabulary
 from sightword.pipeline.ingest import by_pack, describe, read_original
 from sightword.pipeline.packs import Slot
 from sightword.pipeline.snapshot import Snapshot, latest, segment_key
-from sightword.pipeline.spread import Spread
 from sightword.schema import Outcome, Report
+from sightword.spread import Spread
 from sightword.storage import files
 from sightword.storage.home import SPARE, Home
 from sightword.storage.store import Chunks, Missing

@@ -14,8 +14,8 @@ from sightword.index.tiers import next_merge
 from sightword.pipeline import parts, results, train, vocabulary
 from sightword.pipeline.apply import apply_log, ready_entries
 from sightword.pipeline.snapshot import Snapshot, latest, segment_key
-from sightword.pipeline.spread import Spread
 from sightword.schema import Settings, VocabularyInfo
+from sightword.spread import Spread
 from sightword.storage import files, log, manifest
 from sightword.storage.home import Home, grace
 from sightword.storage.manifest import Generation, Manifest, Training

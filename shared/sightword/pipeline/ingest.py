@@ -17,8 +17,8 @@ from sightword.inputs import read_file, text_path
 from sightword.pipeline import packs
 from sightword.pipeline.packs import Slot
 from sightword.pipeline.snapshot import latest
-from sightword.pipeline.spread import Spread
 from sightword.schema import Settings
+from sightword.spread import Spread
 from sightword.storage import log
 from sightword.storage.files import DamagedFile
 from sightword.storage.home import Home

@@ -20,6 +20,7 @@ from sightword.schema import Comparison, Hit, Point, Query, Region, Verdict
 from sightword.search.searcher import Found
 from sightword.search.verdicts import boost, score_of, verdict_of
 from sightword.search.verification import Verified, verify_either_way
+from sightword.spread import promptly
 from sightword.timing import stage
 
 
@@ -102,7 +103,7 @@ def _features(
         return load_features(snapshot.home, [record], extractor, keep=False)[0]
     pixels, size = _pixels(snapshot, example, region, extraction.SIDE)
     with stage("extract"):
-        features = extraction.extract_promptly(pixels, size)
+        features = extraction.extract(pixels, size, promptly)
     if extractor:
         if extractor.side != extraction.SIDE:
             pixels, _ = _pixels(snapshot, example, region, extractor.side)

@@ -8,8 +8,8 @@ from sightword.index.records import StoredRecord
 from sightword.pipeline import cleanup, packs, progress, results
 from sightword.pipeline.check import check
 from sightword.pipeline.snapshot import Snapshot, latest
-from sightword.pipeline.spread import Spread
-from sightword.schema import Cluster, Copy, Report, Task
+from sightword.schema import Cluster, Report, Task
+from sightword.spread import Spread
 from sightword.storage import log
 from sightword.storage.home import Home
 
@@ -37,19 +37,20 @@ def _run(snapshot: Snapshot, task: Task, spread: Spread, tell: Callable[[float],
         case "check":
             return check(snapshot.home, spread, tell)
         case "duplicates":
-            return _duplicates(snapshot, tell)
+            return _duplicates(snapshot, spread, tell)
         case _:
             return _clusters(snapshot, task.groups, tell)
 
 
-def _duplicates(snapshot: Snapshot, tell: Callable[[float], None]) -> Report:
+def _duplicates(snapshot: Snapshot, spread: Spread, tell: Callable[[float], None]) -> Report:
     from sightword.search.duplicates import find_duplicates
 
     def preview(record: StoredRecord) -> bytes:
         return packs.read_preview(snapshot.home, record.pack, record.slot)
 
-    found = find_duplicates(snapshot.catalogue, preview, tell) if snapshot.manifest.parts else []
-    return Report(duplicates=[[Copy(id=c.id, kind=c.kind) for c in group] for group in found])
+    if not snapshot.manifest.parts:
+        return Report(duplicates=[])
+    return Report(duplicates=find_duplicates(snapshot.catalogue, preview, tell, spread))
 
 
 def _clusters(snapshot: Snapshot, groups: int | None, tell: Callable[[float], None]) -> Report:

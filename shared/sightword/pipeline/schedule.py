@@ -6,7 +6,7 @@ from sightword.compiled import one_blas_thread
 from sightword.errors import Damaged
 from sightword.pipeline import cleanup, index, ingest, packs, reports, results, train, vocabulary
 from sightword.pipeline.snapshot import Snapshot, latest
-from sightword.pipeline.spread import Spread
+from sightword.spread import Spread
 from sightword.storage import log
 from sightword.storage.home import every_home, home_of
 from sightword.storage.store import Missing, Store

@@ -15,9 +15,9 @@ from sightword.methods.parts import Sample
 from sightword.pipeline import progress, vocabulary
 from sightword.pipeline.ingest import by_pack, extractor_of, load_features
 from sightword.pipeline.snapshot import Snapshot, latest, segment_key
-from sightword.pipeline.spread import Spread
 from sightword.pipeline.vocabulary import LOOKS, Vocabulary
 from sightword.schema import Settings, checked
+from sightword.spread import Spread
 from sightword.storage import files
 from sightword.storage.home import Home
 from sightword.storage.manifest import Generation, Manifest

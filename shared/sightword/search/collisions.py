@@ -6,11 +6,12 @@ Unlike buckets of a hash table, this costs the same however many pictures share 
 
 import numpy as np
 
-from sightword.compiled import kernel, popcount
+from sightword.compiled import kernel, popcount, prefetch
 
 WINDOW = 4  # codes that follow in the sorted order
 MOST_MEETINGS = 256  # for an owner in one order; this bounds memory where copies abound
 KEY_BITS = 32  # sorted on; the code's own number takes the rest of 64
+AHEAD = 48  # codes are read in no order, so those to come are asked for early
 
 
 def collide(
@@ -28,8 +29,7 @@ def collide(
         places = np.uint64(1) << random.permutation(64).astype(np.uint64)
         keys = _keys(codes, places.reshape(8, 8) @ bits_of_bytes.T)
         keys.sort()
-        order = keys.astype(np.uint32)
-        met.append(_meetings(codes[order], owners[order], radius, MOST_MEETINGS))
+        met.append(_meetings(keys, codes, owners, radius, MOST_MEETINGS))
     pairs, counts = np.unique(np.concatenate(met), return_counts=True)
     return np.column_stack(np.divmod(pairs[counts >= least], 2**32)), counts[counts >= least]
 
@@ -48,14 +48,19 @@ def _keys(codes: np.ndarray, shuffled: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _meetings(codes: np.ndarray, owners: np.ndarray, radius: int, most: int) -> np.ndarray:
+def _meetings(
+    keys: np.ndarray, codes: np.ndarray, owners: np.ndarray, radius: int, most: int
+) -> np.ndarray:
     """For close codes within the window, the lower owner times 2**32 plus the higher."""
     pairs = []
     begun = np.zeros(owners.max() + 1 if len(owners) else 0, np.int32)
     for i in range(len(codes)):
+        prefetch(codes, np.uint32(keys[min(i + AHEAD, len(keys) - 1)]))
         for j in range(i + 1, min(i + 1 + WINDOW, len(codes))):
-            a, b = owners[i], owners[j]
-            if popcount(codes[i] ^ codes[j]) <= radius and a != b and begun[a] < most:
-                begun[a] += 1
-                pairs.append(min(a, b) * 2**32 + max(a, b))
+            first, second = np.uint32(keys[i]), np.uint32(keys[j])
+            if popcount(codes[first] ^ codes[second]) <= radius:
+                a, b = owners[first], owners[second]
+                if a != b and begun[a] < most:
+                    begun[a] += 1
+                    pairs.append(min(a, b) * 2**32 + max(a, b))
     return np.array(pairs, np.int64)

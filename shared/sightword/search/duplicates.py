@@ -15,6 +15,7 @@ from sightword.index.records import StoredRecord
 from sightword.schema import Copy
 from sightword.search.collisions import WINDOW, collide
 from sightword.search.copies import Examiner
+from sightword.spread import Spread
 
 KEYPOINTS = 400  # a picture's largest, which survive shrinking; with fewer, small crops are missed
 KEYPOINT_ORDERS, LAYOUT_ORDERS = 6, 12  # a picture has many keypoints, but one layout
@@ -23,10 +24,18 @@ LEAST_VOTES = 6  # meetings of two pictures' codes; a copy usually has hundreds
 MOST_FAILURES = 4  # for each picture: enough for the other shots of its scene
 # What takes up less of a picture may be a logo, which must not tie together all that bear it.
 SMALL_PART = 0.2
+BLOCK = (
+    512  # pairs taken from the queue at once; fixed, so that every machine finds the same groups
+)
+
+Pair = tuple[int, int]
 
 
 def find_duplicates(
-    catalogue: Catalogue, preview: Callable[[StoredRecord], bytes], report: Callable[[float], None]
+    catalogue: Catalogue,
+    preview: Callable[[StoredRecord], bytes],
+    report: Callable[[float], None],
+    spread: Spread = map,
 ) -> list[list[Copy]]:
     """The groups, the largest first, each with its best copy first."""
     files: dict[str, list[int]] = {}
@@ -44,8 +53,9 @@ def find_duplicates(
     leaders = _join(
         len(positions),
         *_proposals(catalogue, positions),
-        lambda a, b: examiner.shared(positions[a], positions[b]),
+        lambda pair: examiner.shared(positions[pair[0]], positions[pair[1]]),
         lambda done: report(0.1 + 0.8 * done),
+        spread,
     )
 
     sizes = np.bincount(leaders, [len(group) for group in twins])
@@ -81,51 +91,67 @@ def _proposals(catalogue: Catalogue, positions: list[int]) -> tuple[np.ndarray, 
     return np.vstack([by_keypoints, by_layout]), np.append(votes, LEAST_VOTES * meetings)
 
 
-def _join(
-    count: int,
-    pairs: np.ndarray,
-    votes: np.ndarray,
-    shared: Callable[[int, int], tuple[float, float] | None],
-    report: Callable[[float], None],
-) -> np.ndarray:
-    """For each picture, the lowest number in its group."""
-    parents = list(range(count))
+class _Groups:
+    """Pictures joined by the copies found so far. A group's leader is its lowest number."""
 
-    def leader(picture: int) -> int:
+    def __init__(self, count: int) -> None:
+        self._parents = list(range(count))
+
+    def leader(self, picture: int) -> int:
+        parents = self._parents
         while parents[picture] != picture:
             parents[picture] = parents[parents[picture]]
             picture = parents[picture]
         return picture
 
-    def unite(a: int, b: int) -> None:
-        low, high = sorted((leader(a), leader(b)))
-        parents[high] = low
+    def leaders(self) -> np.ndarray:
+        return np.array([self.leader(picture) for picture in range(len(self._parents))])
 
-    examined: set[tuple[int, int]] = set()
+    def unite(self, a: int, b: int) -> None:
+        low, high = sorted((self.leader(a), self.leader(b)))
+        self._parents[high] = low
+
+
+def _join(
+    count: int,
+    pairs: np.ndarray,
+    votes: np.ndarray,
+    shared: Callable[[Pair], tuple[float, float] | None],
+    report: Callable[[float], None],
+    spread: Spread,
+) -> np.ndarray:
+    """For each picture, the lowest number in its group."""
+    groups, examined, failures = _Groups(count), set[Pair](), Counter[int]()
     small_parts = []
+
+    def is_open(a: int, b: int) -> bool:
+        apart = groups.leader(a) != groups.leader(b)
+        return apart and (a, b) not in examined and min(failures[a], failures[b]) < MOST_FAILURES
+
+    def examine(block: list[Pair]) -> None:
+        while block := [pair for pair in block if is_open(*pair)]:
+            # For each leader, the first pair that would depose it. None makes another needless.
+            wave = [*{max(map(groups.leader, p)): p for p in reversed(block)}.values()][::-1]
+            examined.update(wave)
+            for (a, b), shares in zip(wave, spread(shared, wave), strict=True):
+                if shares and min(shares) >= SMALL_PART:
+                    groups.unite(a, b)
+                    continue
+                failures.update((a, b))
+                if shares:
+                    small_parts.append((a, b) if shares[0] > shares[1] else (b, a))
+
     for finished in range(2):
-        failures: Counter[int] = Counter()
         if finished:
-            pairs, votes = _pooled(pairs, votes, np.array([leader(p) for p in range(count)]))
+            pairs, votes = _pooled(pairs, votes, groups.leaders())
+            failures.clear()
         queue = _likeliest(pairs, votes)
-        for done, key in enumerate(queue):
-            a, b = divmod(int(key), 2**32)
-            if leader(a) == leader(b) or (a, b) in examined:
-                continue
-            if min(failures[a], failures[b]) >= MOST_FAILURES:
-                continue
-            report((finished + done / len(queue)) / 2)
-            examined.add((a, b))
-            shares = shared(a, b)
-            if shares and min(shares) >= SMALL_PART:
-                unite(a, b)
-                continue
-            failures.update((a, b))
-            if shares:
-                small_parts.append((a, b) if shares[0] > shares[1] else (b, a))
-    for part, whole in {leader(part): whole for part, whole in reversed(small_parts)}.items():
-        unite(part, whole)
-    return np.array([leader(picture) for picture in range(count)])
+        for start in range(0, len(queue), BLOCK):
+            report((finished + start / len(queue)) / 2)
+            examine([divmod(key, 2**32) for key in queue[start : start + BLOCK].tolist()])
+    for part, whole in {groups.leader(p): whole for p, whole in reversed(small_parts)}.items():
+        groups.unite(part, whole)
+    return groups.leaders()
 
 
 def _pooled(

@@ -2,7 +2,6 @@
 
 import heapq
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import NamedTuple
 
@@ -19,6 +18,7 @@ from sightword.schema import Verdict
 from sightword.search import similar
 from sightword.search.verdicts import RICH, boost, score_of, verdict_of
 from sightword.search.verification import Verified, verify_either_way
+from sightword.spread import promptly
 from sightword.timing import stage
 from sightword.vocabulary.looks import LENGTH
 
@@ -141,11 +141,10 @@ class Searcher:
             verified = verify_either_way(geometry, Geometry.stored(cell))
             return verdict_of(verified, query["thumbnail"], cell("thumbnail")), verified
 
-        with stage("verify"), ThreadPoolExecutor(1) as aside:  # two at a time, on two cores
-            for start in range(0, len(positions), 2):
+        with stage("verify"):
+            for start in range(0, len(positions), 2):  # two at a time, on two cores
                 pair = positions[start : start + 2]
-                second = aside.map(judge, pair[1:])
-                for position, judgement in zip(pair, [judge(pair[0]), *second], strict=True):
+                for position, judgement in zip(pair, promptly(judge, pair), strict=True):
                     judged[position] = judgement
                     patience = patience - 1 if judgement[0] == "similar" else PATIENCE[0]
                 if patience <= 0:
