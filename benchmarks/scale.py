@@ -15,6 +15,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import uuid
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -120,12 +121,12 @@ def measure(folder: Path, queries: int) -> dict[str, float]:
         row["search"] = median_ms(collection.search, files)
         row["no match"] = median_ms(collection.search, absent)
         row["filtered"] = median_ms(lambda f: collection.search(f, filter="id^=ukbench"), files)
-        row["similar"] = median_ms(lambda file: collection.search(file, mode="similar"), files[:30])
+        row["similar"] = median_ms(lambda file: collection.search(file, mode="similar"), files)
         row["ready"] = median_ms(
             lambda _: subprocess.run([sys.executable, "-c", READY, folder], check=True), range(3)
         )
         row["scanned"], row["segments"] = scanned_bytes(folder), collection.status().segments
-        row["add"] = median_ms(lambda n: collection.add(jpeg(n), id=f"new {n}"), range(7))
+        row["add"] = median_ms(lambda n: collection.add(jpeg(n), id=uuid.uuid4().hex), range(7))
         total = collection.status().images
         middle = collection.page(7, offset=total // 2).images
         row["remove"] = median_ms(collection.remove, [record.id for record in middle])
@@ -161,8 +162,8 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         scratch = options.folder or Path(temporary)
-        add_sets(scratch / "1400", ("ukbench",))
-        rows = {1400: measure(scratch / "1400", options.queries)}
+        add_sets(alone := Path(temporary, "ukbench"), ("ukbench",))
+        rows = {1400: measure(alone, options.queries)}
         for size in options.sizes:
             if not (folder := scratch / str(size)).exists():
                 add_sets(scratch / "real", ("ukbench", *OTHERS))

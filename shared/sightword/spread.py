@@ -21,13 +21,13 @@ def cores() -> int:
 def promptly(function: Callable[[A], B], items: Iterable[A], /) -> Iterator[B]:
     """For a few short pieces that someone is waiting on.
 
-    The caller does the first, and any other that no helper has begun by then. So under load,
-    when the helpers are busy, no search queues behind another.
+    Helpers work from the last piece and the caller from the first, until they meet. So under
+    load, when the helpers are busy, no search queues behind another.
     """
     first, *others = items
-    offered = [_helpers(os.getpid()).submit(function, item) for item in others]
+    offered = [_helpers(os.getpid()).submit(function, item) for item in reversed(others)]
     yield function(first)
-    for item, future in zip(others, offered, strict=True):
+    for item, future in zip(others, reversed(offered), strict=True):
         yield function(item) if future.cancel() else future.result()
 
 

@@ -129,12 +129,13 @@ class Signatures:
                 kept = np.sort(rarest[lengths[words[rarest]].cumsum() <= MOST_POSTINGS])
                 words, signatures = words[kept], signatures[kept]
             selectivity = SELECTIVITY * (max(len(words), 1) / QUERY_WORDS) ** -0.5
-            scores = []
-            for segment in segments:
+
+            def scan(segment: Segment) -> np.ndarray:
                 totals = signature_matches(words, signatures, selectivity, *segment.postings)
                 totals = totals[: len(segment)] * segment.columns["norm"].values
-                scores.append(np.minimum(totals, 1, out=totals))
-            return scores
+                return np.minimum(totals, 1, out=totals)
+
+            return list(promptly(scan, segments))
 
         return score
 

@@ -113,7 +113,9 @@ class Searcher:
         self, scores: Sequence[np.ndarray], sketch: np.ndarray, bits: np.ndarray
     ) -> list[np.ndarray]:
         pairs = zip(scores, self.catalogue.matrices("sketch"), strict=True)
-        return [scan.weighed_by_sketch(*pair, sketch, bits, SKETCH_WORTH) for pair in pairs]
+        return list(
+            promptly(lambda p: scan.weighed_by_sketch(*p, sketch, bits, SKETCH_WORTH), pairs)
+        )
 
     def _alike(self, query: Features, position: int) -> bool:
         stored = (self.catalogue.cell(name, position) for name in ("thumbnail", "size"))
