@@ -154,7 +154,7 @@ def plot() -> None:
             axes.annotate(name, point, xytext=(7, -3), textcoords="offset points")
     axes.set(xscale="log", yscale="log", title="ukbench: lower and further left is better")
     axes.set(xlabel="one search, from file to hits (ms)", ylabel="errors (4 minus N-S)")
-    axes.margins(0.3, 0.15)
+    axes.margins(0.45, 0.15)  # room for the labels
     axes.grid(alpha=0.3)
     figure.savefig(IMAGES / "peers.png", dpi=110)
 
