@@ -13,7 +13,7 @@ from flask import current_app, request
 
 from sightword.collection import Rendition
 from sightword.errors import Forbidden
-from sightword.schema import Links, Record
+from sightword.schema import Hit, Links, Record
 from sightword_api.settings import ServerSettings
 
 # Links are the same throughout a period, so that browsers cache them, and outlive it by one more.
@@ -33,7 +33,7 @@ def signing_key(settings: ServerSettings) -> bytes:
     return hashlib.scrypt("\n".join(keys).encode(), salt=b"sightword links", n=2**14, r=8, p=1)
 
 
-def to(name: str, record: Record) -> Links:
+def to(name: str, record: Record | Hit) -> Links:
     expires = str((int(time.time()) // PERIOD + 2) * PERIOD)
     fields = {"id": record.id, "version": record.sha256[:VERSION_LENGTH], "expires": expires}
     folder = f"{request.script_root}/v1/collections/{quote(name)}/files"

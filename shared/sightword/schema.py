@@ -196,6 +196,7 @@ class Hit(Schema):
     metadata: dict[str, Any] = {}
     width: int
     height: int
+    sha256: str
     links: Links | None = _omitted_when_none()
 
 

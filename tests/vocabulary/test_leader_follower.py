@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist, pdist
 
+from sightword.vocabulary import leader_follower as module
 from sightword.vocabulary.leader_follower import follow, leader_follower, leader_follower_of_size
 from sightword.vocabulary.words import leader_words
 
@@ -63,6 +64,14 @@ def test_a_requested_size_is_reached_and_every_point_is_counted(dimensions, word
     assert len(found.centres) == words
     assert found.sizes.sum() == len(points)
     np.testing.assert_allclose(np.average(found.centres, 0, found.sizes), points.mean(0), atol=1e-3)
+
+
+@pytest.mark.parametrize("words", [150, 200])  # no bandwidth gives more than about 145
+def test_the_search_does_not_go_on_for_a_count_out_of_reach(words, monkeypatch):
+    points, trials, descend = np.random.default_rng(0).normal(size=(6000, 15)), [], module._descend
+    monkeypatch.setattr(module, "_descend", lambda *given: trials.append(1) or descend(*given))
+    assert len(leader_follower_of_size(points, words).centres) == words
+    assert len(trials) <= 8
 
 
 @pytest.mark.parametrize("distinct", [1, 3])

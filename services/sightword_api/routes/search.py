@@ -1,11 +1,9 @@
 """Searching and comparing."""
 
-from contextlib import suppress
-
 from flask import Blueprint, Response, g, request
 
 from sightword import limits
-from sightword.errors import InvalidRequest, NotFound
+from sightword.errors import InvalidRequest
 from sightword.features.decode import decode, to_jpeg
 from sightword.inputs import Encoded, Stored
 from sightword.schema import Comparison, Hit, Query, SearchResult
@@ -50,8 +48,7 @@ def search(name: str, query: Linking, form: SearchForm) -> SearchResult:
     hits = service().searchers.submit(find).result()
     if query.links:
         for hit in hits:
-            with suppress(NotFound):  # removed since the search
-                hit.links = links.to(name, pictures.get(hit.id))
+            hit.links = links.to(name, hit)
     return SearchResult(query=g.query, hits=hits)
 
 

@@ -147,6 +147,7 @@ def _hit(record: StoredRecord, found: Found) -> Hit:
         metadata=record.metadata,
         width=record.width,
         height=record.height,
+        sha256=record.sha256,
     )
 
 

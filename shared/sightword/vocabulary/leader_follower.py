@@ -16,10 +16,13 @@ import numpy as np
 from sightword.compiled import kernel
 from sightword.vocabulary.kmeans import nearest
 
-LEVELS = 3  # each splits a cluster some twenty ways at 10,000 words
+LEVELS = 3  # so that no point is compared with every centre
 SMALLEST = 3  # points in a cluster; fewer describe an accident, not a pattern
-TRIALS = 12  # of the search for a bandwidth, which usually ends after four or five
-SURPLUS = 1.1  # the search accepts this many times the words, and merges the smallest away
+TRIALS = 12  # of the search for a bandwidth, which usually ends after two to four
+# The search accepts a count within this factor of the words, and keeps the largest clusters. Short
+# counts must do too: in 15 dimensions, 400,000 points make no more than about 10,000 real clusters.
+TOLERANCE = 1.1
+PRECISION = 1.02  # bandwidths closer than this differ in their counts by chance alone
 MOST_COMPARED = 2**15  # largest clusters checked for closeness, a step that is quadratic
 
 
@@ -46,7 +49,7 @@ def leader_follower_of_size(points: np.ndarray, words: int, *, levels: int = LEV
     """Find the bandwidth that gives `words` clusters; fewer only if the points repeat."""
     points = np.ascontiguousarray(points, np.float32)
     smallest = int(np.clip(len(points) // (8 * words), 1, SMALLEST))
-    aim = words * (1 + SURPLUS) / 2
+    aim = words * (1 + TOLERANCE) / 2
     # The count grows as a power of 1 / bandwidth. Guess the power, then learn it from the trials.
     power = min(points.shape[1], 8.0)
     bandwidth = max(_spread(points), 1e-6) * aim ** (-1 / power)
@@ -56,7 +59,7 @@ def leader_follower_of_size(points: np.ndarray, words: int, *, levels: int = LEV
     for _ in range(TRIALS):
         found = _descend(points, bandwidth, levels, smallest)
         count = int(np.sum(found.sizes >= smallest))
-        if words <= count <= words * SURPLUS:
+        if words / TOLERANCE <= count <= words * TOLERANCE and len(found.sizes) >= words:
             return _keep_largest(found, words)
         if len(found.sizes) >= words and abs(count - words) < best_miss:
             best, best_miss = found, abs(count - words)
@@ -64,6 +67,8 @@ def leader_follower_of_size(points: np.ndarray, words: int, *, levels: int = LEV
             narrow = bandwidth
         else:
             wide = bandwidth
+        if wide < narrow * PRECISION:
+            break
         here = np.log([bandwidth, max(count, 1)])
         if before is not None and (change := here - before).prod() < 0:
             power = max(1.0, -change[1] / change[0])
