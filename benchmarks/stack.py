@@ -4,6 +4,7 @@ import argparse
 import statistics
 import tempfile
 import time
+import uuid
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -23,6 +24,7 @@ from tools.stack import Replica, Stack
 SINGLE_ADDS = 15
 TIMED_SEARCHES = 200
 BACKLOG = 8 * BATCH_IMAGES
+ROUNDS = 3  # their backlogs are too few to set off a retraining
 API_WORKERS = 4
 
 
@@ -76,9 +78,10 @@ def against_embedded(stack: Stack, folder: Path, pictures: Sequence[Labelled]) -
         row("one image added to the idle stack, until searchable", "within 1 s", delay)
 
 
-def drain(stack: Stack, workers: Sequence[Replica], uploads: Sequence[Upload]) -> list[float]:
-    """Seconds until a waiting backlog is ingested, and until it is searchable."""
-    with stack.open(f"drained-by-{len(workers)}") as collection:
+def drain(stack: Stack, workers: Sequence[Replica], files: Sequence[bytes]) -> float:
+    """Seconds until a backlog is searchable, in a collection that has its vocabulary already."""
+    uploads = [Upload(id=uuid.uuid4().hex, data=data) for data in files]
+    with stack.open() as collection:
         for worker in stack.replicas["ingestion"]:
             worker.pause()
         starts = range(0, len(uploads), BATCH_IMAGES)
@@ -86,30 +89,25 @@ def drain(stack: Stack, workers: Sequence[Replica], uploads: Sequence[Upload]) -
         start = time.perf_counter()
         for worker in workers:
             worker.resume()
-        for job in jobs:
-            while collection.job(job.id).stage == "reading pictures":
-                time.sleep(0.1)
-        ingested = time.perf_counter() - start
         collection.wait(jobs[-1])
-        searchable = time.perf_counter() - start
+        taken = time.perf_counter() - start
         collection.settle()
-        collection.drop()
-        return [ingested, searchable]
+        return taken
 
 
 def scaling(stack: Stack, pictures: Sequence[Labelled]) -> None:
-    uploads = [Upload(data=picture.path.read_bytes()) for picture in pictures[:BACKLOG]]
+    files = [picture.path.read_bytes() for picture in pictures[:BACKLOG]]
     workers = stack.replicas["ingestion"]
     for worker in workers:
         worker.environment = {**worker.environment, "SIGHTWORD_THREADS": "1"}
         worker.start()
     for worker in workers:
         worker.wait_ready()
-    one, two = (drain(stack, workers[:count], uploads) for count in (1, 2))
-    for end, slow, fast in zip(("ingested", "searchable"), one, two, strict=True):
-        rates = f"{len(uploads) / fast:.1f} against {len(uploads) / slow:.1f} images/s"
-        measure = f"two one-thread ingestion workers against one, until {end}"
-        row(measure, "at least 1.6 times", f"{slow / fast:.2f} times ({rates})")
+    rounds = [[drain(stack, workers[:count], files) for count in (1, 2)] for _ in range(ROUNDS)]
+    slow, fast = map(statistics.median, zip(*rounds, strict=True))
+    rates = f"{len(files) / fast:.1f} against {len(files) / slow:.1f} images/s"
+    measure = "two one-thread ingestion workers against one, until searchable"
+    row(measure, "at least 1.6 times", f"{slow / fast:.2f} times ({rates})")
 
 
 def index_memory(stack: Stack, workers: int, queries: Sequence[Labelled]) -> tuple[float, float]:

@@ -155,7 +155,7 @@ class LocalCollection(Collection):
 
     def find(self, examples: Sequence[Example], query: Query) -> list[Hit]:
         with one_blas_thread:
-            return self._reader.search(lambda served: queries.find(served, examples, query))
+            return queries.find(self._reader, examples, query)
 
     def relate(self, a: Example, b: Example) -> Comparison:
         with one_blas_thread:

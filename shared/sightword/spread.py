@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, partial
 from typing import Protocol, TypeVar
 
 A = TypeVar("A")
@@ -25,10 +25,16 @@ def promptly(function: Callable[[A], B], items: Iterable[A], /) -> Iterator[B]:
     load, when the helpers are busy, no search queues behind another.
     """
     first, *others = items
-    offered = [_helpers(os.getpid()).submit(function, item) for item in reversed(others)]
+    offered = [ahead(partial(function, item)) for item in reversed(others)]
     yield function(first)
-    for item, future in zip(others, reversed(offered), strict=True):
-        yield function(item) if future.cancel() else future.result()
+    for result in reversed(offered):
+        yield result()
+
+
+def ahead(work: Callable[[], B]) -> Callable[[], B]:
+    """Offer work to the helpers. Whoever asks for its result does it, if none has begun."""
+    future = _helpers(os.getpid()).submit(work)
+    return lambda: work() if future.cancel() else future.result()
 
 
 @cache

@@ -1,27 +1,36 @@
 """The way out: from a user's examples to hits."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
 from sightword import limits
 from sightword.errors import InvalidRequest, NotFound, TooLarge
 from sightword.features import appearance, extraction
-from sightword.features.decode import decode, to_jpeg
+from sightword.features.decode import Picture, decode, to_jpeg
 from sightword.features.extraction import Extractor, Features
 from sightword.features.geometry import Geometry
 from sightword.index import filters
 from sightword.index.records import StoredRecord
 from sightword.inputs import Encoded, Example, Stored
 from sightword.pipeline.ingest import extractor_of, load_features, read_original
-from sightword.pipeline.reader import Served
+from sightword.pipeline.reader import Reader, Served
 from sightword.pipeline.snapshot import Snapshot
 from sightword.schema import Comparison, Hit, Point, Query, Region, Verdict
 from sightword.search.searcher import Found
 from sightword.search.verdicts import boost, score_of, verdict_of
 from sightword.search.verification import Verified, verify_either_way
-from sightword.spread import promptly
+from sightword.spread import ahead, promptly
 from sightword.timing import stage
+
+
+@dataclass(frozen=True)
+class _Begun(Encoded):
+    """A query that is being decoded, at the usual size."""
+
+    picture: Callable[[], Picture] = field(kw_only=True)
 
 
 def record_of(snapshot: Snapshot | None, id: str) -> StoredRecord:
@@ -30,8 +39,16 @@ def record_of(snapshot: Snapshot | None, id: str) -> StoredRecord:
     return snapshot.register.record(position)
 
 
-def find(served: Served | None, examples: Sequence[Example], query: Query) -> list[Hit]:
+def find(reader: Reader, examples: Sequence[Example], query: Query) -> list[Hit]:
     _check(examples, query)
+    first, *others = examples
+    if isinstance(first, Encoded):  # while the reader waits to hear from the store
+        picture = ahead(partial(_decode, first, query.region, extraction.SIDE))
+        first = _Begun(first.data, first.name, picture=picture)
+    return reader.search(lambda served: _find(served, [first, *others], query))
+
+
+def _find(served: Served | None, examples: Sequence[Example], query: Query) -> list[Hit]:
     wanted = filters.parse(query.filter)
     snapshot, searcher = served or (None, None)
     if snapshot is None or searcher is None:
@@ -80,7 +97,7 @@ def warm_up(served: Served | None) -> None:
     example = Encoded(to_jpeg(noise, 96))
     relate(None, example, example)
     for mode in ("match", "similar"):
-        find(served, [example], Query(mode=mode))
+        _find(served, [example], Query(mode=mode))
 
 
 def _check(examples: Sequence[Example], query: Query) -> None:
@@ -130,9 +147,16 @@ def _pixels(
         assert snapshot
         data = read_original(snapshot.home, record, record.batch, record.slot)
         example = Encoded(data, example.id)
-    with stage("decode"):
-        pixels, width, height, _ = decode(example.data, side, example.name, region)
+    if isinstance(example, _Begun) and side == extraction.SIDE:
+        pixels, width, height, _ = example.picture()
+    else:
+        pixels, width, height, _ = _decode(example, region, side)
     return pixels, pixels.shape[1::-1] if region else (width, height)
+
+
+def _decode(example: Encoded, region: Region | None, side: int) -> Picture:
+    with stage("decode"):
+        return decode(example.data, side, example.name, region)
 
 
 def _hit(record: StoredRecord, found: Found) -> Hit:
