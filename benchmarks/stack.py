@@ -24,7 +24,7 @@ from tools.stack import Replica, Stack
 SINGLE_ADDS = 15
 TIMED_SEARCHES = 200
 BACKLOG = 8 * BATCH_IMAGES
-ROUNDS = 3  # their backlogs are too few to set off a retraining
+ROUNDS = 3
 API_WORKERS = 4
 
 
@@ -78,19 +78,25 @@ def against_embedded(stack: Stack, folder: Path, pictures: Sequence[Labelled]) -
         row("one image added to the idle stack, until searchable", "within 1 s", delay)
 
 
-def drain(stack: Stack, workers: Sequence[Replica], files: Sequence[bytes]) -> float:
-    """Seconds until a backlog is searchable, in a collection that has its vocabulary already."""
+def drain(stack: Stack, workers: Sequence[Replica], files: Sequence[bytes], alone: bool) -> float:
+    """Seconds until a backlog is searchable or, with the indexer held back, ingested."""
     uploads = [Upload(id=uuid.uuid4().hex, data=data) for data in files]
-    with stack.open() as collection:
-        for worker in stack.replicas["ingestion"]:
-            worker.pause()
+    (indexer,) = stack.replicas["indexer"]
+    with stack.open() as collection:  # which has its vocabulary already
+        for replica in stack.replicas["ingestion"] + [indexer] * alone:
+            replica.pause()
         starts = range(0, len(uploads), BATCH_IMAGES)
         jobs = [collection.submit_images(uploads[n : n + BATCH_IMAGES]) for n in starts]
         start = time.perf_counter()
         for worker in workers:
             worker.resume()
-        collection.wait(jobs[-1])
+        for job in jobs:
+            while (now := collection.job(job.id)).state == "pending":
+                if alone and now.stage == "indexing":
+                    break
+                time.sleep(0.1)
         taken = time.perf_counter() - start
+        indexer.resume()
         collection.settle()
         return taken
 
@@ -103,11 +109,14 @@ def scaling(stack: Stack, pictures: Sequence[Labelled]) -> None:
         worker.start()
     for worker in workers:
         worker.wait_ready()
-    rounds = [[drain(stack, workers[:count], files) for count in (1, 2)] for _ in range(ROUNDS)]
-    slow, fast = map(statistics.median, zip(*rounds, strict=True))
-    rates = f"{len(files) / fast:.1f} against {len(files) / slow:.1f} images/s"
-    measure = "two one-thread ingestion workers against one, until searchable"
-    row(measure, "at least 1.6 times", f"{slow / fast:.2f} times ({rates})")
+    for alone, measure in (
+        (True, "two one-thread ingestion workers against one"),
+        (False, "the same until searchable, with the indexer on the same cores"),
+    ):
+        rounds = [[drain(stack, workers[:n], files, alone) for n in (1, 2)] for _ in range(ROUNDS)]
+        slow, fast = map(statistics.median, zip(*rounds, strict=True))
+        rates = f"{len(files) / fast:.1f} against {len(files) / slow:.1f} images/s"
+        row(measure, "at least 1.6 times", f"{slow / fast:.2f} times ({rates})")
 
 
 def index_memory(stack: Stack, workers: int, queries: Sequence[Labelled]) -> tuple[float, float]:

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from sightword.search import collisions
 from sightword.search.collisions import collide
@@ -33,6 +34,21 @@ def test_nearly_equal_codes_meet_and_no_others():
     pairs, counts = collide(codes, np.arange(5000, dtype=np.int32), 8, 4)
     assert pairs.tolist() == [[i, 4000 + i] for i in range(50)]
     assert 1 <= counts.min() <= counts.max() <= 8
+
+
+@pytest.mark.parametrize("least", [1, 2, 3, 50])
+def test_repeated_values_agree_with_numpy(least):
+    values = np.random.default_rng(0).integers(0, 20, 40)
+    found, counts = np.unique(values, return_counts=True)
+    expected = found[counts >= least], counts[counts >= least]
+    np.testing.assert_array_equal(collisions._repeated(values, least), expected)
+
+
+def test_one_chance_meeting_does_not_add_up_over_the_orders():
+    codes, owners = random_codes(8), np.arange(4, dtype=np.int32).repeat(2)
+    codes[2], codes[6:] = codes[0], codes[4:6]
+    pairs, counts = collide(codes, owners, 5, 4, least=2)
+    assert (pairs.tolist(), counts.tolist()) == ([[2, 3]], [10])
 
 
 def test_a_common_code_costs_no_more_than_a_rare_one():

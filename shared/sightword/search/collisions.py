@@ -19,19 +19,30 @@ def collide(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Pairs of owners, of shape (n, 2), and how often their codes met within `radius` bits.
 
-    `codes` are uint64. The more `orders` are tried, the fewer close codes fail to meet. Pairs
-    that met fewer than `least` times are left out.
+    `codes` are uint64. The more `orders` are tried, the fewer close codes fail to meet. An order
+    counts only for pairs that met `least` times in it, so chance meetings do not pile up.
     """
     random = np.random.default_rng(0)
     bits_of_bytes = (np.arange(256, dtype=np.uint64)[:, None] >> np.arange(8, dtype=np.uint64)) & 1
-    met = []
-    for _ in range(orders):
+
+    def meetings() -> np.ndarray:
         places = np.uint64(1) << random.permutation(64).astype(np.uint64)
         keys = _keys(codes, places.reshape(8, 8) @ bits_of_bytes.T)
         keys.sort()
-        met.append(_meetings(keys, codes, owners, radius, MOST_MEETINGS))
-    pairs, counts = np.unique(np.concatenate(met), return_counts=True)
-    return np.column_stack(np.divmod(pairs[counts >= least], 2**32)), counts[counts >= least]
+        return _meetings(keys, codes, owners, radius, MOST_MEETINGS)
+
+    met = [_repeated(meetings(), least) for _ in range(orders)]
+    pairs, places = np.unique(np.concatenate([pairs for pairs, _ in met]), return_inverse=True)
+    counts = np.bincount(places, np.concatenate([counts for _, counts in met])).astype(np.int64)
+    return np.column_stack(np.divmod(pairs, 2**32)), counts
+
+
+def _repeated(values: np.ndarray, least: int) -> tuple[np.ndarray, np.ndarray]:
+    """Those that occur at least so often, and how often. Sorts in place, to spare memory."""
+    values.sort()
+    earlier = values[: max(0, len(values) - least + 1)]
+    found, counts = np.unique(earlier[earlier == values[least - 1 :]], return_counts=True)
+    return found, counts + least - 1
 
 
 @kernel
@@ -52,8 +63,8 @@ def _meetings(
     keys: np.ndarray, codes: np.ndarray, owners: np.ndarray, radius: int, most: int
 ) -> np.ndarray:
     """For close codes within the window, the lower owner times 2**32 plus the higher."""
-    pairs = []
     begun = np.zeros(owners.max() + 1 if len(owners) else 0, np.int32)
+    pairs, count = np.empty(min(most * len(begun), WINDOW * len(codes)), np.int64), 0
     for i in range(len(codes)):
         prefetch(codes, np.uint32(keys[min(i + AHEAD, len(keys) - 1)]))
         for j in range(i + 1, min(i + 1 + WINDOW, len(codes))):
@@ -62,5 +73,6 @@ def _meetings(
                 a, b = owners[first], owners[second]
                 if a != b and begun[a] < most:
                     begun[a] += 1
-                    pairs.append(min(a, b) * 2**32 + max(a, b))
-    return np.array(pairs, np.int64)
+                    pairs[count] = min(a, b) * 2**32 + max(a, b)
+                    count += 1
+    return pairs[:count]

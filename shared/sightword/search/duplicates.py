@@ -20,13 +20,11 @@ from sightword.spread import Spread
 KEYPOINTS = 400  # a picture's largest, which survive shrinking; with fewer, small crops are missed
 KEYPOINT_ORDERS, LAYOUT_ORDERS = 6, 12  # a picture has many keypoints, but one layout
 RADIUS = 8  # bits of 64, between the codes of a copy
-LEAST_VOTES = 6  # meetings of two pictures' codes; a copy usually has hundreds
+LEAST_VOTES = 4  # meetings of two pictures' codes; a copy usually has hundreds
 MOST_FAILURES = 4  # for each picture: enough for the other shots of its scene
 # What takes up less of a picture may be a logo, which must not tie together all that bear it.
 SMALL_PART = 0.2
-BLOCK = (
-    512  # pairs taken from the queue at once; fixed, so that every machine finds the same groups
-)
+BLOCK = 512  # pairs taken at once; fixed, so that every machine finds the same groups
 
 Pair = tuple[int, int]
 
@@ -77,15 +75,17 @@ def find_duplicates(
 
 def _proposals(catalogue: Catalogue, positions: list[int]) -> tuple[np.ndarray, np.ndarray]:
     """Pairs of pictures that may be copies, and votes for them; a pair may be listed twice."""
-    codes, layouts = [], np.empty(len(positions), np.uint64)
+    codes, filled = np.empty(KEYPOINTS * len(positions), np.uint64), 0
+    owners, layouts = np.empty(len(codes), np.int32), np.empty(len(positions), np.uint64)
     for picture, position in enumerate(positions):
         largest = np.argsort(catalogue.cell("places", position)[:, 2], kind="stable")[-KEYPOINTS:]
-        codes.append(catalogue.cell("codes", position)[largest, 0])  # the half blind to mirroring
+        rows = slice(filled, filled := filled + len(largest))
+        codes[rows] = catalogue.cell("codes", position)[largest, 0]  # the half blind to mirroring
+        owners[rows] = picture
         grey = catalogue.cell("thumbnail", position)[0].sum(axis=2, dtype=np.float32)
         layouts[picture] = np.packbits(cv2.dct(grey)[:8, :8] > 0).view(np.uint64)[0]
+    by_keypoints, votes = collide(codes[:filled], owners[:filled], KEYPOINT_ORDERS, RADIUS, least=2)
     pictures = np.arange(len(positions), dtype=np.int32)
-    owners = pictures.repeat([len(part) for part in codes])
-    by_keypoints, votes = collide(np.concatenate(codes), owners, KEYPOINT_ORDERS, RADIUS, least=2)
     by_layout, meetings = collide(layouts, pictures, LAYOUT_ORDERS, RADIUS)
     # One meeting of layouts is enough by itself.
     return np.vstack([by_keypoints, by_layout]), np.append(votes, LEAST_VOTES * meetings)
