@@ -21,7 +21,7 @@ from benchmarks.peers.engines import (
     plain_sift,
 )
 from benchmarks.peers.sets import Pictures, Sets
-from sightword.compiled import one_blas_thread
+from sightword.compiled import one_thread_each
 from sightword.evaluation import metrics
 from sightword.features import extraction
 from sightword.features.decode import decode
@@ -74,7 +74,7 @@ def ukbench(engine, pictures: Pictures) -> None:
             "search": median_ms(plain_sift, timed),
         }
     if isinstance(engine, Sightword):
-        with one_blas_thread:
+        with one_thread_each:
             floor = median_ms(own_features, timed)
         results["our decode and features alone"] = {"add": floor / CORES, "search": floor}
 

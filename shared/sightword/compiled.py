@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar, cast
 
+import cv2
 import numba
 import numpy as np
 from llvmlite import ir
@@ -12,7 +13,7 @@ from numba.core import cgutils
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 from numba.extending import intrinsic
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import OpenBLASController, ThreadpoolController
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -85,8 +86,8 @@ def prefetch(context: Any, array: Any, index: Any) -> Any:
     return numba.void(array, numba.intp), generate
 
 
-class _OneBlasThread:
-    """Our threads already fill the cores; BLAS's own would only spin beside them.
+class _OneThreadEach:
+    """Our threads already fill the cores; those of BLAS and OpenCV would only spin beside them.
 
     The limit is the whole process's, so it is lifted whenever none of our threads is at work.
     """
@@ -101,24 +102,20 @@ class _OneBlasThread:
             if self._users == 1:
                 if self._libraries is None:
                     self._libraries = ThreadpoolController().select(user_api="blas").lib_controllers
-                self._before = [library.num_threads for library in self._libraries]
-                self._set([1] * len(self._before))
+                self._before = cv2.getNumThreads(), [blas.num_threads for blas in self._libraries]
+                self._set(1, [1] * len(self._libraries))
 
     def __exit__(self, *exception: object) -> None:
         with self._lock:
             self._users -= 1
             if self._users == 0:
-                self._set(self._before)
+                self._set(*self._before)
 
-    def _set(self, counts: list[int]) -> None:
-        def set_all() -> None:
-            for library, count in zip(self._libraries or (), counts, strict=True):
-                library.set_num_threads(count)
-
-        # threadpoolctl ignores every other thread while the one that last set a limit lives.
-        with suppress(RuntimeError):  # the interpreter is shutting down
-            (setter := threading.Thread(target=set_all)).start()
-            setter.join()
+    def _set(self, for_opencv: int, for_blas: list[int]) -> None:
+        cv2.setNumThreads(for_opencv)
+        for blas, count in zip(self._libraries or (), for_blas, strict=True):
+            blas.set_num_threads(count)
+        OpenBLASController.clear_controlling_thread()  # or it would ignore every other thread
 
 
-one_blas_thread = _OneBlasThread()
+one_thread_each = _OneThreadEach()

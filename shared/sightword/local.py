@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from sightword import limits
 from sightword.collection import Collection, Rendition, Watcher
-from sightword.compiled import one_blas_thread
+from sightword.compiled import one_thread_each
 from sightword.errors import InvalidRequest, NotFound, Unavailable
 from sightword.features.decode import decode, to_jpeg
 from sightword.index import filters
@@ -154,11 +154,11 @@ class LocalCollection(Collection):
     # Reading
 
     def find(self, examples: Sequence[Example], query: Query) -> list[Hit]:
-        with one_blas_thread:
+        with one_thread_each:
             return queries.find(self._reader, examples, query)
 
     def relate(self, a: Example, b: Example) -> Comparison:
-        with one_blas_thread:
+        with one_thread_each:
             return self._reader.read(lambda snapshot: queries.relate(snapshot, a, b))
 
     def get(self, id: str) -> Record:
@@ -229,7 +229,7 @@ class LocalCollection(Collection):
 
     def warm_up(self) -> None:
         """Load the index and the compiled kernels, which the first search would otherwise do."""
-        with one_blas_thread:
+        with one_thread_each:
             self._reader.search(queries.warm_up)
 
     def follow(self) -> None:

@@ -6,7 +6,6 @@ that costs little.
 
 from __future__ import annotations
 
-import io
 import math
 from collections.abc import Iterator
 from contextlib import suppress
@@ -132,11 +131,11 @@ def clip(
 
 def to_jpeg(pixels: np.ndarray, side: int) -> bytes:
     """RGB pixels as a JPEG file with no metadata, whose longest side is at most `side`."""
-    image = Image.fromarray(pixels)
-    if max(image.size) > side:
-        image = image.resize(_fitted(*image.size, side), FILTER, reducing_gap=1)
-    image.save(file := io.BytesIO(), "JPEG", quality=JPEG_QUALITY)
-    return file.getvalue()
+    import cv2  # twice as fast at this as Pillow, but the processes that only decode do without
+
+    small = cv2.resize(pixels, _fitted(*pixels.shape[1::-1], side), interpolation=cv2.INTER_AREA)
+    quality = cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY
+    return cv2.imencode(".jpg", cv2.cvtColor(small, cv2.COLOR_RGB2BGR), quality)[1].tobytes()
 
 
 def _fitted(width: int, height: int, side: int) -> Size:

@@ -40,7 +40,8 @@ def same_picture(a: np.ndarray, size_a: np.ndarray, b: np.ndarray, size_b: np.nd
     if abs(np.log(width_a * height_b / (width_b * height_a))) > MOST_STRETCH + rounding:
         return False
     a, b = a.reshape(-1, 3).astype(np.float32), b.reshape(-1, 3).astype(np.float32)
+    overall = np.sqrt(np.mean((a - b) ** 2))
+    if overall > MOST_DIFFERENCE or abs((a - b).mean(axis=1)).max() > MOST_IN_ONE_PLACE:
+        return False
     contrast = np.sqrt(min(a.var(axis=0).mean(), b.var(axis=0).mean()))
-    allowed = np.clip(MOST_SHARE_OF_CONTRAST * contrast, LEAST_DIFFERENCE, MOST_DIFFERENCE)
-    overall, worst = np.sqrt(np.mean((a - b) ** 2)), abs((a - b).mean(axis=1)).max()
-    return bool(overall <= allowed and worst <= MOST_IN_ONE_PLACE)
+    return bool(overall <= max(MOST_SHARE_OF_CONTRAST * contrast, LEAST_DIFFERENCE))

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from sightword.compiled import kernel
+from sightword.spread import Spread
 
 STEPS = 3  # levels for each doubling of the blur
 LEVELS = STEPS + 2  # a peak needs a level on either side
@@ -56,13 +57,18 @@ def build(grey: np.ndarray) -> ScaleSpace:
     return space
 
 
-def peaks(space: ScaleSpace) -> np.ndarray:
+def peaks(space: ScaleSpace, spread: Spread = map) -> np.ndarray:
     """A float32 row for each peak: x, y, scale (all in the picture's pixels) and strength."""
-    found = [np.empty((0, 4), np.float32)]
-    for octave in range(len(space.octaves)):
-        found.append(_peaks(space.levels(octave), np.float32(LEAST_RESPONSE)))
-        found[-1][:, :3] *= 2**octave
-    return np.concatenate(found)
+
+    def of(octaves: range) -> list[np.ndarray]:
+        found = [_peaks(space.levels(octave), np.float32(LEAST_RESPONSE)) for octave in octaves]
+        for octave, rows in zip(octaves, found, strict=True):
+            rows[:, :3] *= 2**octave
+        return found
+
+    octaves = range(len(space.octaves))
+    first, others = spread(of, [octaves[:1], octaves[1:]])
+    return np.concatenate([np.empty((0, 4), np.float32), *first, *others])
 
 
 def _blur(source: np.ndarray, target: np.ndarray, has: float, wants: float) -> None:

@@ -62,7 +62,7 @@ BAND_WEIGHTS = _cell_weights()
 def sift(grey: np.ndarray, limit: int, spread: Spread = map) -> tuple[np.ndarray, np.ndarray]:
     """Up to `limit` keypoints (x, y, scale, angle), the best first, and their descriptors."""
     space = scale_space.build(grey)
-    peaks = _best_first(scale_space.peaks(space), max(grey.shape))
+    peaks = _best_first(scale_space.peaks(space, spread), max(grey.shape))
     cut = round(limit * FIRST_PIECE)
     pieces = [(peaks[:cut], limit), (peaks[cut:limit], limit - cut)]
     described = spread(lambda piece: _describe_all(space.pixels, space.octaves, *piece), pieces)

@@ -5,10 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from sightword.compiled import kernel, popcount, prefetch
+from sightword.spread import Spread, promptly
 
 SAFE_ROWS = 2**16  # any uint16 is a valid index, so a damaged file cannot crash the process
 PREFETCHED = 256  # postings of a list; past those the processor sees what is coming
 LISTS_AHEAD = 6  # lists are short and far apart, so the next ones are fetched during this one
+SHARED_ROWS = 20_000  # fewer are scanned in less time than it takes to hand segments out
+
+
+def spread_for(rows: int) -> Spread:
+    return promptly if rows >= SHARED_ROWS else map
 
 
 @kernel

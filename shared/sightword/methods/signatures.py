@@ -13,7 +13,7 @@ import numpy as np
 from sightword.compiled import kernel, read_only
 from sightword.features.extraction import Extractor, Features
 from sightword.features.sift import MIRRORED
-from sightword.index.scan import signature_matches
+from sightword.index.scan import signature_matches, spread_for
 from sightword.index.segment import Entry, Segment
 from sightword.methods.options import allow_only, check_bandwidth
 from sightword.methods.parts import Sample, Scorer, Trained
@@ -119,6 +119,7 @@ class Signatures:
     def scorer(self, segments: Sequence[Segment]) -> Scorer:
         lengths = np.diff(sum(segment.postings.starts.astype(np.int64) for segment in segments))
         assign = partial(self._tree.assign, words=QUERY_WORDS, probes=QUERY_PROBES)
+        spread = spread_for(sum(map(len, segments)))
 
         def score(query: Features) -> list[np.ndarray]:
             points = self._space.project(query["descriptors"], UNDECIDED)
@@ -135,7 +136,7 @@ class Signatures:
                 totals = totals[: len(segment)] * segment.columns["norm"].values
                 return np.minimum(totals, 1, out=totals)
 
-            return list(promptly(scan, segments))
+            return list(spread(scan, segments))
 
         return score
 

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple, Protocol
 
-from sightword.compiled import one_blas_thread
+from sightword.compiled import one_thread_each
 from sightword.errors import Damaged
 from sightword.pipeline import cleanup, index, ingest, packs, reports, results, train, vocabulary
 from sightword.pipeline.snapshot import Snapshot, latest
@@ -56,7 +56,7 @@ def run(store: Store, work: Work, spread: Spread = map) -> None:
     home = home_of(store, work.collection)
     version = home.manifests.head()
     try:
-        with one_blas_thread, stage(work.step):
+        with one_thread_each, stage(work.step):
             match work.step:
                 case "ingest":
                     ingest.ingest(home, int(work.argument), spread)

@@ -151,13 +151,15 @@ def encode_part(home: Home, records: Records, words: Vocabulary, spread: Spread)
     """A segment with the same rows as the records, from the stored features."""
     extractor = extractor_of(words.settings)
 
-    def encode_pack(group: Sequence[StoredRecord]) -> dict[int, Entry]:
-        features = load_features(home, group, extractor)
-        return {r.sequence: words.entry(one) for r, one in zip(group, features, strict=True)}
+    def encode_pack(group: Sequence[StoredRecord], spread: Spread = map) -> dict[int, Entry]:
+        entries = spread(words.entry, load_features(home, group, extractor))
+        return {record.sequence: entry for record, entry in zip(group, entries, strict=True)}
 
     def encode_rows(rows: np.ndarray) -> Chunks:
         groups = by_pack(records[row] for row in rows.tolist() if records.alive[row])
-        entries = {k: v for done in spread(encode_pack, groups) for k, v in done.items()}
+        # The cores share the packs or, if there is only one, its pictures.
+        packs = spread(encode_pack, groups) if groups[1:] else [encode_pack(groups[0], spread)]
+        entries = {k: v for done in packs for k, v in done.items()}
         blank = _blank_like(next(iter(entries.values())))  # for removed rows
         sequences = records.arrays["sequence"][rows].tolist()
         return encode_segment([entries.get(sequence, blank) for sequence in sequences], words)

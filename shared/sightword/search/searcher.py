@@ -18,7 +18,7 @@ from sightword.schema import Verdict
 from sightword.search import similar
 from sightword.search.verdicts import RICH, boost, score_of, verdict_of
 from sightword.search.verification import Verified, verify_either_way
-from sightword.spread import promptly
+from sightword.spread import ahead, promptly
 from sightword.timing import stage
 from sightword.vocabulary.looks import LENGTH
 
@@ -63,7 +63,7 @@ class Searcher:
         with stage("scan"):
             parts = self._score(query)
             positions, scores = self._best(parts, permitted, limit), np.concatenate(parts)
-        judged = self._verify(query, positions.tolist())
+        judged = self._verify(query, Geometry.of(query), positions.tolist())
         pairs = zip(positions.tolist(), scores[positions].tolist(), strict=True)
         return [Found(at, score, *judged.get(at, UNJUDGED)) for at, score in pairs]
 
@@ -71,6 +71,7 @@ class Searcher:
         self, query: Features, look: np.ndarray, permitted: Sequence[np.ndarray], limit: int
     ) -> list[Found]:
         """By all the evidence: words, look, colour and geometry."""
+        coming_geometry = ahead(partial(Geometry.of, query))
         sketch = fingerprint.of(query)["sketch"][0]
         with stage("scan"):
             parts = self._score(query)
@@ -86,14 +87,15 @@ class Searcher:
         ranked = sorted(shortlist.tolist(), key=strengths.__getitem__, reverse=True)
         turns = [at for pair in zip(ranked, by_words.tolist(), strict=False) for at in pair]
         turns += by_words[SHORTLIST:].tolist()
-        judged = self._verify(query, list(dict.fromkeys(turns))[: max(limit, MOST_VERIFIED)])
+        verify = partial(self._verify, query, coming_geometry())
+        judged = verify(list(dict.fromkeys(turns))[: max(limit, MOST_VERIFIED)])
 
         if len(query["points"]) < RICH or all(v == "similar" for v, _ in judged.values()):
             likeness = self._weighed([np.ones_like(part) for part in parts], sketch, ALL_BITS)
             sketched = self._best(likeness, permitted, max(limit, SKETCHED))
             strengths |= self._strengths(query, look, sketched, words)
             unseen = [at for at in sketched.tolist() if at not in judged]
-            judged |= self._verify(query, [at for at in unseen if self._alike(query, at)])
+            judged |= verify([at for at in unseen if self._alike(query, at)])
 
         found = []
         for position in {*judged, *heapq.nlargest(limit, strengths, key=strengths.__getitem__)}:
@@ -113,9 +115,8 @@ class Searcher:
         self, scores: Sequence[np.ndarray], sketch: np.ndarray, bits: np.ndarray
     ) -> list[np.ndarray]:
         pairs = zip(scores, self.catalogue.matrices("sketch"), strict=True)
-        return list(
-            promptly(lambda p: scan.weighed_by_sketch(*p, sketch, bits, SKETCH_WORTH), pairs)
-        )
+        spread = scan.spread_for(len(self.catalogue.digests))
+        return list(spread(lambda p: scan.weighed_by_sketch(*p, sketch, bits, SKETCH_WORTH), pairs))
 
     def _alike(self, query: Features, position: int) -> bool:
         stored = (self.catalogue.cell(name, position) for name in ("thumbnail", "size"))
@@ -133,22 +134,19 @@ class Searcher:
         return dict(zip(positions.tolist(), strengths.tolist(), strict=True))
 
     def _verify(
-        self, query: Features, positions: Sequence[int]
+        self, query: Features, geometry: Geometry, positions: Sequence[int]
     ) -> dict[int, tuple[Verdict, Verified]]:
         judged: dict[int, tuple[Verdict, Verified]] = {}
-        geometry, patience = Geometry.of(query), PATIENCE[1]
+        patience = PATIENCE[1]
 
         def judge(position: int) -> tuple[Verdict, Verified]:
             cell = partial(self.catalogue.cell, position=position)
             verified = verify_either_way(geometry, Geometry.stored(cell))
             return verdict_of(verified, query["thumbnail"], cell("thumbnail")), verified
 
-        with stage("verify"):
-            for start in range(0, len(positions), 2):  # two at a time, on two cores
-                pair = positions[start : start + 2]
-                for position, judgement in zip(pair, promptly(judge, pair), strict=True):
+        with stage("verify"):  # a few at a time, to share among the cores
+            while patience > 0 and (turn := positions[len(judged) :][: 4 if patience > 2 else 2]):
+                for position, judgement in zip(turn, promptly(judge, turn), strict=True):
                     judged[position] = judgement
                     patience = patience - 1 if judgement[0] == "similar" else PATIENCE[0]
-                if patience <= 0:
-                    break
         return judged

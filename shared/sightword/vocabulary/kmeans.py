@@ -3,6 +3,7 @@
 import numpy as np
 
 from sightword.compiled import kernel
+from sightword.spread import promptly
 
 # Distances are computed for this many point-centre pairs at a time, to stay in the cache.
 PAIRS_AT_ONCE = 2**18
@@ -48,12 +49,12 @@ def hierarchical_kmeans(
     ends = np.cumsum(np.bincount(labels))
     shares = np.diff(ends * words // len(points), prepend=0)
     members = np.split(np.argsort(labels, kind="stable"), ends[:-1])
-    leaves = [
-        hierarchical_kmeans(points[rows], int(share), levels - 1, iterations, seed)
-        for rows, share in zip(members, shares, strict=True)
-        if share
-    ]
-    return np.concatenate(leaves)
+
+    def leaves(branch: int) -> np.ndarray:
+        rows, share = members[branch], int(shares[branch])
+        return hierarchical_kmeans(points[rows], share, levels - 1, iterations, seed)
+
+    return np.concatenate([*promptly(leaves, np.flatnonzero(shares))])
 
 
 def _lloyd(
