@@ -133,7 +133,8 @@ def to_jpeg(pixels: np.ndarray, side: int) -> bytes:
     """RGB pixels as a JPEG file with no metadata, whose longest side is at most `side`."""
     import cv2  # twice as fast at this as Pillow, but the processes that only decode do without
 
-    small = cv2.resize(pixels, _fitted(*pixels.shape[1::-1], side), interpolation=cv2.INTER_AREA)
+    height, width, _ = pixels.shape
+    small = cv2.resize(pixels, _fitted(width, height, side), interpolation=cv2.INTER_AREA)
     quality = cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY
     return cv2.imencode(".jpg", cv2.cvtColor(small, cv2.COLOR_RGB2BGR), quality)[1].tobytes()
 

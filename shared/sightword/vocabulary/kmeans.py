@@ -54,7 +54,7 @@ def hierarchical_kmeans(
         rows, share = members[branch], int(shares[branch])
         return hierarchical_kmeans(points[rows], share, levels - 1, iterations, seed)
 
-    return np.concatenate([*promptly(leaves, np.flatnonzero(shares))])
+    return np.concatenate([*promptly(leaves, np.flatnonzero(shares).tolist())])
 
 
 def _lloyd(
