@@ -34,6 +34,12 @@ def test_the_naming_column_may_have_any_heading(tmp_path):
     assert edits == {"shop/2.jpg": {"Name": "Stuhl"}}
 
 
+def test_a_number_that_could_be_read_two_ways_is_kept_and_named_once(tmp_path):
+    edits, (problem,) = apply(tmp_path, "file;price\n1.jpg;1,200\n2.jpg;3,400\n")
+    assert edits["shop/2.jpg"] == {"price": "3,400"}
+    assert problem.startswith('line 2: the comma in "price" (1,200) could mark thousands')
+
+
 def test_rows_that_cannot_be_used_are_reported(tmp_path):
     rows = ["file,k", "b.jpg,1", "z.jpg,2", ",3", "1.jpg,4", "1.jpg,5", "other/z.jpg,6"]
     edits, problems = apply(tmp_path, "\n".join([*rows, "2.jpg," + "x" * 70_000]))

@@ -12,13 +12,10 @@ import numpy as np
 
 from sightword.errors import InvalidRequest
 from sightword.index.table import Column, Table
+from sightword.numerals import number_in
 
 COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 EXPRESSION = re.compile(r"(?P<key>.+?)(?P<sign>\^=|[<>]=?|=)(?P<value>.*)", re.DOTALL)
-NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?", re.ASCII | re.IGNORECASE)
-# "12,5" can only have a decimal comma; "1,234" could be either, and is not taken for a number.
-DECIMAL_COMMA = re.compile(r"[+-]?(\d+,(\d{1,2}|\d{4,})|0,\d+)", re.ASCII)
-LONGEST_NUMBER = 100  # characters
 
 
 class Filter(NamedTuple):
@@ -44,7 +41,7 @@ def parse(expressions: Sequence[str]) -> Filter | None:
                 "or id^=PREFIX"
             )
         key, sign, value = parts["key"].strip(), parts["sign"], parts["value"]
-        number = _number(value)
+        number = number_in(value)
         if sign == "^=":
             if key != "id":
                 raise InvalidRequest(f"the filter {expression!r}: only id can be tested with ^=")
@@ -67,7 +64,7 @@ def terms_of(id: str, metadata: Mapping[str, Any]) -> dict[str, np.ndarray]:
     terms, keys, numbers = [], [], []
     for key, value in _leaves(metadata, ""):
         text = value.strip() if isinstance(value, str) else json.dumps(value)
-        number = _number(text)
+        number = number_in(text)
         # Text is equal only to the same text ("007" is not "7"), yet may lie in a range.
         terms.append(hashed(key, text if isinstance(value, str) or number is None else number))
         if number is not None:
@@ -113,16 +110,3 @@ def _leaves(value: Any, key: str) -> Iterator[tuple[str, Any]]:
             yield from _leaves(member, key)
     else:
         yield key, value
-
-
-def _number(text: str) -> int | float | None:
-    """Whole numbers come back as int, so that 5.0 is 5 and long serial numbers stay exact."""
-    text = text.strip()
-    if DECIMAL_COMMA.fullmatch(text):
-        text = text.replace(",", ".")
-    if len(text) > LONGEST_NUMBER or not NUMBER.fullmatch(text):
-        return None
-    if text.lstrip("+-").isdigit():
-        return int(text)
-    number = float(text)
-    return int(number) if number.is_integer() else number

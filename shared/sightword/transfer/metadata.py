@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from sightword.errors import InvalidRequest
 from sightword.features.formats import EXTENSIONS
 from sightword.inputs import path_text, to_path
+from sightword.numerals import is_ambiguous
 from sightword.schema import Edit, checked
 from sightword.transfer.origin import extension
 from sightword.transfer.spreadsheet import Row, plain, read_sheet
@@ -81,7 +82,18 @@ class MetadataFile:
                 given[picture.id] = values
             except InvalidRequest as error:
                 problems.append(f"{self.name}, line {row.line}: {error}")
-        return list(edits.values()), problems
+        return list(edits.values()), problems + self._doubts()
+
+    def _doubts(self) -> list[str]:
+        """For each column, the first number that filters cannot read."""
+        doubts = {
+            key: f'{self.name}, line {row.line}: the comma in "{key}" ({cell}) could mark '
+            "thousands or decimals, so a range filter skips such values; save them without it"
+            for row in reversed(self._sheet.rows)
+            for key, cell in row.cells.items()
+            if is_ambiguous(cell)
+        }
+        return list(doubts.values())
 
     def _match(self, pictures: Iterable[Candidate]) -> dict[str, dict[int, Match]]:
         """For each column that may name pictures, those that each line names most surely."""

@@ -1,0 +1,39 @@
+"""Numbers as people and spreadsheets write them."""
+
+import re
+
+PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?", re.ASCII | re.IGNORECASE)
+DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+", re.ASCII)
+GROUPED = re.compile(
+    r"(?P<whole>[+-]?[1-9]\d{0,2}(?P<mark>[,.' \u2019\xa0\u202f])\d{3}((?P=mark)\d{3})*)"
+    r"((?!(?P=mark))[.,](?P<fraction>\d+))?",
+    re.ASCII,
+)
+AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}", re.ASCII)
+PADDING = "$€£¥ \xa0\u202f"
+LONGEST = 100  # characters
+
+
+def is_ambiguous(text: str) -> bool:
+    """Whether its comma could mark either thousands or decimals, as in "1,234"."""
+    return bool(AMBIGUOUS.fullmatch(_bare(text)))
+
+
+def number_in(text: str) -> int | float | None:
+    """Whole numbers come back as int, so that 5.0 is 5 and long serial numbers stay exact."""
+    if len(text := _bare(text)) > LONGEST or is_ambiguous(text):
+        return None
+    if DECIMAL_COMMA.fullmatch(text):
+        text = text.replace(",", ".")
+    if not PLAIN.fullmatch(text):
+        if not (parts := GROUPED.fullmatch(text)):
+            return None
+        text = f"{parts['whole'].replace(parts['mark'], '')}.{parts['fraction'] or 0}"
+    if text.lstrip("+-").isdigit():
+        return int(text)
+    number = float(text)
+    return int(number) if number.is_integer() else number
+
+
+def _bare(text: str) -> str:
+    return text.strip().strip(PADDING)
