@@ -108,7 +108,7 @@ Deviations:
   four levels, but gives each branch leaves in proportion to its points, which evens out the words.
   That is the likely cause; it was not tested apart.
 - **Full SIFT with colour is the best cell**, where the paper's is 15 dimensions by 0.3 points. The
-  reduction costs these descriptors about two points, and makes assignment cheaper.
+  reduction costs these descriptors about three points, and makes assignment cheaper.
 - **Bandwidths come from the data**, since the paper gives none. They fall in equal steps from the
   spread of the points to a last one, which a search finds so that there are exactly {WORDS:,}
   words. The paper's vocabularies have 8,000 to 12,000.
