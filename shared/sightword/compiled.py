@@ -90,6 +90,7 @@ class _OneThreadEach:
     """Our threads already fill the cores; those of BLAS and OpenCV would only spin beside them.
 
     The limit is the whole process's, so it is lifted whenever none of our threads is at work.
+    OpenCV's must not change during a call, so whatever uses it beside a search belongs inside.
     """
 
     def __init__(self) -> None:

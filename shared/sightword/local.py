@@ -200,7 +200,8 @@ class LocalCollection(Collection):
                 return packs.read_preview(snapshot.home, record.pack, record.slot)
             if rendition == "view":
                 data = ingest.best_copy(snapshot.home, record)
-                return to_jpeg(decode(data, VIEW_SIDE, id).pixels, VIEW_SIDE)
+                with one_thread_each:
+                    return to_jpeg(decode(data, VIEW_SIDE, id).pixels, VIEW_SIDE)
             return ingest.read_original(snapshot.home, record, record.batch, record.slot)
 
         return self._reader.read(rendered)

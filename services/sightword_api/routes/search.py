@@ -3,6 +3,7 @@
 from flask import Blueprint, Response, g, request
 
 from sightword import limits
+from sightword.compiled import one_thread_each
 from sightword.errors import InvalidRequest
 from sightword.features.decode import decode, to_jpeg
 from sightword.inputs import Encoded, Stored
@@ -82,7 +83,8 @@ def render(name: str, form: RenderForm) -> Response:
             example = Encoded(pictures.read(example.id), example.id)
         picture = decode(example.data, RENDER_SIDE, example.name, form.region)
         size = zip(SIZE_HEADERS, map(str, (picture.width, picture.height)), strict=True)
-        jpeg = to_jpeg(picture.pixels, RENDER_SIDE)
+        with one_thread_each:
+            jpeg = to_jpeg(picture.pixels, RENDER_SIDE)
         return Response(jpeg, mimetype="image/jpeg", headers=list(size))
 
     return service().searchers.submit(draw).result()
