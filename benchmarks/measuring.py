@@ -1,6 +1,5 @@
 """What several benchmarks share."""
 
-import os
 import platform
 import re
 import statistics
@@ -9,6 +8,8 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+
+from sightword.spread import cores
 
 COMMAND = Path(sys.executable).with_name("sightword")
 IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
@@ -48,4 +49,4 @@ def hardware() -> str:
     info = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
     name = model[1] if model else platform.processor()
-    return f"{os.cpu_count()} cores of {name}, Python {platform.python_version()}"
+    return f"{cores()} cores of {name}, Python {platform.python_version()}"

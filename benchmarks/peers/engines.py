@@ -1,6 +1,5 @@
 """The contestants. Each `add`s one set of files and then answers with numbers of those files."""
 
-import os
 import shutil
 import tempfile
 import time
@@ -14,8 +13,9 @@ from PIL import Image
 
 import sightword
 from benchmarks.measuring import median_ms
+from sightword.spread import cores
 
-CORES = os.cpu_count()
+CORES = cores()
 
 
 class Engine:

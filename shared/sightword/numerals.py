@@ -21,7 +21,7 @@ def is_ambiguous(text: str) -> bool:
 
 def number_in(text: str) -> int | float | None:
     """Whole numbers come back as int, so that 5.0 is 5 and long serial numbers stay exact."""
-    if len(text := _bare(text)) > LONGEST or is_ambiguous(text):
+    if len(text := _bare(text)) > LONGEST or AMBIGUOUS.fullmatch(text):
         return None
     if DECIMAL_COMMA.fullmatch(text):
         text = text.replace(",", ".")
