@@ -107,7 +107,7 @@ class LocalCollection(Collection):
             if (
                 snapshot
                 and id == snapshot.home.job_id(number)
-                and 0 < number <= snapshot.home.log.head()
+                and 0 < number <= snapshot.home.log.up_to(number)
             ):
                 return jobs.describe(snapshot, number)
             raise NotFound(f"the collection {self.name} has no job {id[:80]!r}")

@@ -65,5 +65,5 @@ def test_redis(certificate, tmp_path, monkeypatch):
             with pytest.raises(OperationalError, match="CERTIFICATE_VERIFY_FAILED"):
                 queues.app.send_task("any", queue=queue_of("trainer"))
             monkeypatch.setenv("SSL_CERT_FILE", str(public))
-            queues.app.send_task("any", task_id="sent", queue=queue_of("trainer"))
-            assert queues.waiting("trainer") == ["sent"]
+            queues.app.send_task("any", task_id="train/a/b", queue=queue_of("trainer"))
+            assert queues.waiting("trainer") == [("train", "a", "b")]

@@ -46,7 +46,7 @@ def test_the_reconciler_finds_work_that_nobody_announced(worker, work):
     Reconciler(worker.store, worker.queues).requeue()
     (message,) = worker.queues.redis.lrange(queue_of("ingestion"), 0, -1)
     assert json.loads(message)["content-type"] == "application/json"
-    assert worker.queues.waiting("ingestion") == [name_of(work)]
+    assert worker.queues.waiting("ingestion") == [work]
 
 
 def test_work_is_sent_again_only_if_it_is_neither_waiting_nor_running(worker, work):
@@ -54,17 +54,33 @@ def test_work_is_sent_again_only_if_it_is_neither_waiting_nor_running(worker, wo
         worker.queues.dispatch(work.collection)
         return worker.queues.waiting("ingestion")
 
-    assert waiting_after_dispatch() == waiting_after_dispatch() == [name_of(work)]
+    assert waiting_after_dispatch() == waiting_after_dispatch() == [work]
     worker.queues.redis.flushall()
     (lease := leases.Lease(worker.queues.redis, name_of(work))).take()
     assert waiting_after_dispatch() == []
     lease.release()
-    assert waiting_after_dispatch() == [name_of(work)]
+    assert waiting_after_dispatch() == [work]
+
+
+def test_a_longer_queue_costs_the_store_no_more_requests(worker, work, monkeypatch):
+    collection = Library(worker.store, Mock()).collection("a")
+    monkeypatch.setattr(worker.store, "exists", exists := Mock(wraps=worker.store.exists))
+
+    def requests_after(uploads):
+        for seed in range(uploads):
+            collection.submit_images([Upload(data=jpeg(seed))])
+        worker.queues.dispatch(work.collection)
+        exists.reset_mock()
+        worker.queues.dispatch(work.collection)
+        return exists.call_count
+
+    assert requests_after(0) == requests_after(9)
+    assert len(worker.queues.waiting("ingestion")) == 10
 
 
 def test_a_finished_step_sends_the_next(worker, work):
     worker.perform(*work)
-    assert worker.queues.waiting("indexer") == [f"index/{work.collection}/"]
+    assert worker.queues.waiting("indexer") == [("index", work.collection, "")]
     assert not leases.held(worker.queues.redis, [name_of(work)])
 
 

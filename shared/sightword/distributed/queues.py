@@ -72,22 +72,23 @@ class Queues:
         That one rule starts new work and recovers lost work, and it keeps each queue as long as
         the work that really waits. A race sends a task twice, which is safe.
         """
-        planned = {name_of(work): work for work in schedule.plan(self._store, collection_id)}
+        sent = set(self.waiting(SERVICES["ingest"]))
+        planned = {name_of(work): work for work in schedule.plan(self._store, collection_id, sent)}
         if not planned:
             return
         # The queues first: work moves from there to a lease, and must not slip by unseen.
         services = {SERVICES[work.step] for work in planned.values()}
-        taken = {name for service in services for name in self.waiting(service)}
+        taken = {name_of(work) for service in services for work in self.waiting(service)}
         taken |= leases.held(self.redis, list(planned))
         for name, work in planned.items():
             if name not in taken:
                 arguments, queue = (work.collection, work.argument), queue_of(SERVICES[work.step])
                 self.app.send_task(task_of(work.step), arguments, task_id=name, queue=queue)
 
-    def waiting(self, service: str) -> list[str]:
-        """The names of the work in a service's queue."""
+    def waiting(self, service: str) -> list[Work]:
         messages = self.redis.lrange(queue_of(service), 0, -1)
-        return [json.loads(message)["headers"]["id"] for message in messages]  # type: ignore[union-attr]
+        names = (json.loads(message)["headers"]["id"] for message in messages)  # type: ignore[union-attr]
+        return [Work(*name.split("/", 2)) for name in names]
 
     def close(self) -> None:
         self.app.close()

@@ -28,7 +28,7 @@ def ready_entries(snapshot: Snapshot, most: int = MOST_ENTRIES) -> list[Logged]:
     """The log entries that can be applied now: the next ones, as far as they are ingested."""
     home, ready = snapshot.home, list[Logged]()
     for logged in log.entries_after(home, snapshot.manifest.applied, most):
-        if logged.pictures and not home.store.exists(packs.key(home, logged.batch)):
+        if packs.is_awaited(home, logged):
             break
         ready.append(logged)
         # A task may change the settings under which the pictures after it are first trained.

@@ -8,6 +8,7 @@ import numpy as np
 from sightword.features.extraction import Features
 from sightword.storage import files
 from sightword.storage.home import Home
+from sightword.storage.log import Logged
 from sightword.storage.store import Chunks
 
 MOST_RANGED_READS = 8  # for more slots than this, reading the whole pack is quicker
@@ -24,6 +25,11 @@ class Slot(NamedTuple):
 def key(home: Home, pack: str, extractor: str | None = None) -> str:
     """A method's own features lie beside the pack, under the name of their extractor."""
     return home.key("packs", f"{pack}.{extractor}" if extractor else pack)
+
+
+def is_awaited(home: Home, logged: Logged) -> bool:
+    """Whether a log entry has pictures that are yet to be ingested."""
+    return logged.pictures > 0 and not home.store.exists(key(home, logged.batch))
 
 
 def encode(slots: Mapping[int, Slot]) -> Chunks:

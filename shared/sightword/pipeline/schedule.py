@@ -1,5 +1,6 @@
 """What there is to do, read from the store alone. Whoever runs the steps, they ask here."""
 
+from collections.abc import Container
 from typing import Literal, NamedTuple, Protocol
 
 from sightword.compiled import one_thread_each
@@ -40,13 +41,16 @@ def collection_ids(store: Store) -> list[str]:
     return [home.id for _, home in every_home(store)]
 
 
-def plan(store: Store, collection_id: str) -> list[Work]:
-    """Everything that can run now, each piece beside any other."""
+def plan(store: Store, collection_id: str, sent: Container[Work] = ()) -> list[Work]:
+    """Everything that can run now, each piece beside any other.
+
+    The store is not asked about the batches that were `sent` already, as a backlog has many.
+    """
     home = home_of(store, collection_id)
     snapshot = latest(home)
     steps: list[tuple[Step, str]] = []
     if not snapshot.manifest.dropped:
-        steps += _for_the_log(snapshot) + _for_training(snapshot) + _for_tasks(snapshot)
+        steps += _for_the_log(snapshot, sent) + _for_training(snapshot) + _for_tasks(snapshot)
         steps += [("index", "")] if index.is_due(snapshot) else []
     steps += [("clean", "")] if cleanup.is_due(home) else []
     return [Work(step, collection_id, argument) for step, argument in steps]
@@ -85,11 +89,12 @@ def evict(store: Store) -> None:
         store.evict(home.prefix, latest(home).keys())
 
 
-def _for_the_log(snapshot: Snapshot) -> list[tuple[Step, str]]:
+def _for_the_log(snapshot: Snapshot, sent: Container[Work]) -> list[tuple[Step, str]]:
     home, steps = snapshot.home, list[tuple[Step, str]]()
     for logged in log.entries_after(home, snapshot.manifest.applied, LOOKAHEAD):
-        if logged.pictures and not home.store.exists(packs.key(home, logged.batch)):
-            steps.append(("ingest", str(logged.number)))
+        work = Work("ingest", home.id, str(logged.number))
+        if work not in sent and packs.is_awaited(home, logged):
+            steps.append((work.step, work.argument))
     return steps
 
 

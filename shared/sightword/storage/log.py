@@ -101,7 +101,8 @@ def entry(home: Home, number: int) -> Logged:
 
 
 def entries_after(home: Home, applied: int, most: int | None = None) -> list[Logged]:
-    return [entry(home, n) for n in range(applied + 1, home.log.head() + 1)[:most]]
+    last = home.log.head() if most is None else home.log.up_to(applied + most)
+    return [entry(home, n) for n in range(applied + 1, last + 1)]
 
 
 def total_at(home: Home, number: int) -> int:

@@ -31,6 +31,10 @@ class Sequence:
         self._seen = max(self._seen, low)
         return low
 
+    def up_to(self, number: int) -> int:
+        """The head or that number, whichever is less. It costs no request if that was seen."""
+        return number if number <= self._seen else min(number, self.head())
+
     def claim(self, number: int, pointer: dict[str, Any]) -> bool:
         """Take the number after the head, unless another writer just has."""
         won = self._store.create(self.key(number), files.encode(pointer))
