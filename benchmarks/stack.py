@@ -24,7 +24,7 @@ from tools.stack import Replica, Stack
 SINGLE_ADDS = 15
 TIMED_SEARCHES = 200
 BACKLOG = 8 * BATCH_IMAGES
-ROUNDS = 3
+ROUNDS = 9
 API_WORKERS = 4
 
 
@@ -114,9 +114,11 @@ def scaling(stack: Stack, pictures: Sequence[Labelled]) -> None:
         (False, "the same until searchable, with the indexer on the same cores"),
     ):
         rounds = [[drain(stack, workers[:n], files, alone) for n in (1, 2)] for _ in range(ROUNDS)]
-        slow, fast = map(statistics.median, zip(*rounds, strict=True))
-        rates = f"{len(files) / fast:.1f} against {len(files) / slow:.1f} images/s"
-        row(measure, "at least 1.6 times", f"{slow / fast:.2f} times ({rates})")
+        # Each ratio is of two backlogs in a row, since a shared machine's speed drifts.
+        ratios = [slow / fast for slow, fast in rounds]
+        one, two = (len(files) / statistics.median(taken) for taken in zip(*rounds, strict=True))
+        gain = f"{statistics.median(ratios):.2f} times, from {min(ratios):.2f} to {max(ratios):.2f}"
+        row(measure, "at least 1.6 times", f"{gain} ({two:.1f} against {one:.1f} images/s)")
 
 
 def index_memory(stack: Stack, workers: int, queries: Sequence[Labelled]) -> tuple[float, float]:

@@ -104,3 +104,17 @@ class Driven:
 
 def upload(seed, id=None, **options):
     return Upload(data=jpeg(seed, SMALL), id=id or f"p{seed}", **options)
+
+
+def flip(path):
+    content = bytearray(path.read_bytes())
+    for place in range(len(content) // 2, len(content), 50):
+        content[place] ^= 0xFF
+    path.write_bytes(content)
+
+
+HARM = {
+    "flipped": flip,
+    "emptied": lambda path: path.write_bytes(b""),
+    "deleted": lambda path: path.unlink(),
+}

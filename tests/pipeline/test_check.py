@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from sightword.errors import Damaged, NewerFormat
-from tests.driving import Driven
+from tests.driving import HARM, Driven, flip
 
 
 @pytest.fixture(scope="module")
@@ -18,20 +18,6 @@ def start(tmp_path_factory):
 @pytest.fixture
 def driven(start, tmp_path):
     return Driven(shutil.copytree(start.store.root, tmp_path / "copy"))
-
-
-def flip(path):
-    content = bytearray(path.read_bytes())
-    for place in range(len(content) // 2, len(content), 50):
-        content[place] ^= 0xFF
-    path.write_bytes(content)
-
-
-HARM = {
-    "flipped": flip,
-    "emptied": lambda path: path.write_bytes(b""),
-    "deleted": lambda path: path.unlink(),
-}
 
 
 @pytest.mark.parametrize("harm", HARM)

@@ -29,6 +29,7 @@ class Relay:
     def __init__(self, port):
         self.port, self.requests, self.sockets = port, [], ExitStack()
         self.lose = lambda request: False
+        self.garble = lambda request: request
         self.cut_after = None  # bytes of an answer
         self.flowing = threading.Event()
         self.flowing.set()
@@ -48,7 +49,7 @@ class Relay:
         with suppress(OSError):
             while data := client.recv(2**16):
                 self.requests.append(data)
-                server.sendall(data)
+                server.sendall(self.garble(data))
 
     def back(self, client, server):
         with suppress(OSError):
@@ -106,6 +107,13 @@ def test_a_create_with_no_answer_at_all_is_unavailable(relay, relayed):
     with pytest.raises(Unavailable, match="cannot be reached") as raised:
         relayed.create("log/1", [b"mine"])
     assert "Signature" not in str(raised.value)
+
+
+def test_a_file_that_is_garbled_on_its_way_is_not_stored(relay, relayed):
+    relay.garble = lambda request: request.replace(b"picture", b"pasture")
+    with pytest.raises(Unavailable, match="did not match"):
+        relayed.put({"a/1": [b"a picture"]})
+    assert not relayed.exists("a/1")
 
 
 def test_a_small_write_leaves_in_one_piece(relayed, monkeypatch):

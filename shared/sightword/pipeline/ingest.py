@@ -19,7 +19,7 @@ from sightword.pipeline.packs import Slot
 from sightword.pipeline.snapshot import latest
 from sightword.schema import Settings
 from sightword.spread import Spread
-from sightword.storage import log
+from sightword.storage import log, parcels
 from sightword.storage.files import DamagedFile
 from sightword.storage.home import Home
 from sightword.storage.log import Add
@@ -38,12 +38,12 @@ def ingest(home: Home, number: int, spread: Spread = map) -> None:
         return
     batch = log.read_batch(home, logged) or log.Batch()
     adds = {slot: add for slot, add in enumerate(batch.operations) if isinstance(add, Add)}
-    extractor = extractor_of(manifest.settings)
+    extractor, parcel = extractor_of(manifest.settings), parcels.read(home, logged.batch)
 
     def describe_one(slot: int) -> tuple[Slot, Features | None]:
         add = adds[slot]
         try:
-            data = read_original(home, add, logged.batch, slot)
+            data = parcel.get(slot) or read_original(home, add, logged.batch, slot)
             return describe(data, add.name), extractor and _extra(data, add.name, extractor)
         except (InvalidRequest, NotFound) as error:
             return Slot({"error": str(error), "code": error.code}), None

@@ -4,7 +4,9 @@ Objects travel by presigned requests, because the client library can neither ask
 create-if-absent nor send a file in pieces.
 """
 
+import base64
 import copy
+import hashlib
 import time
 import uuid
 import zlib
@@ -36,6 +38,8 @@ ABANDONED_SECONDS = 30  # a download that has not grown for this long has lost i
 
 class BucketStore:
     """Make one in each process. Several processes may share the `cache` folder."""
+
+    request_bytes = 2**18  # with MinIO on the same machine; for a distant server it is more
 
     def __init__(
         self,
@@ -157,8 +161,13 @@ class BucketStore:
 
     def _upload(self, key: str, content: Chunks, writer: str | None = None) -> int:
         size = sum(memoryview(piece).nbytes for piece in content)
-        body = b"".join(content) if size <= PIECE_BYTES else content
         headers = {"Content-Length": str(size)}
+        body: bytes | Chunks = content
+        if size <= PIECE_BYTES:
+            body = b"".join(content)
+            # The server verifies it, as an original that travels in a parcel is not read back.
+            digest = hashlib.md5(body, usedforsecurity=False).digest()
+            headers["Content-MD5"] = base64.b64encode(digest).decode()
         if writer is None:
             return self._request("PUT", key, headers=headers, body=body).status
         headers["If-None-Match"] = "*"

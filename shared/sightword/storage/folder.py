@@ -16,6 +16,8 @@ PARTIAL = ".partial"
 
 
 class FolderStore:
+    request_bytes = 0
+
     def __init__(self, root: str | os.PathLike[str]) -> None:
         self.root = Path(root).absolute()
         self.location = str(self.root)

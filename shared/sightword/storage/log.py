@@ -10,7 +10,7 @@ from pydantic import Field
 
 from sightword.errors import Unavailable
 from sightword.schema import Outcome, Schema, Source, Task
-from sightword.storage import files
+from sightword.storage import files, parcels
 from sightword.storage.home import Home, grace
 from sightword.storage.store import Missing
 
@@ -84,7 +84,9 @@ def append(
     batch = Batch(time=now, operations=list(operations), task=task)
     # The batch goes first: while it is young, clean-up spares the originals under its name.
     home.store.put({home.key("batches", name): files.encode(batch.model_dump(mode="json"))})
-    home.store.put({original_key(home, name, i): [data] for i, data in (originals or {}).items()})
+    if originals:
+        each = {original_key(home, name, slot): [data] for slot, data in originals.items()}
+        home.store.put({**parcels.wrap(home, name, originals), **each})
     pictures = sum(isinstance(operation, Add) for operation in operations)
     while True:
         head = home.log.head()
