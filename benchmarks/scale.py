@@ -26,7 +26,7 @@ import sightword
 from benchmarks.measuring import IMAGES, hardware, markdown, median_ms
 from sightword.evaluation.truth import read_truth
 from sightword.index.records import StoredRecord
-from sightword.index.segment import Entry
+from sightword.index.segment import Entry, Segment
 from sightword.methods import signatures
 from sightword.pipeline import index, ingest, parts
 from sightword.pipeline.snapshot import latest, living
@@ -75,8 +75,8 @@ def fill(folder: Path, size: int) -> None:
             )
             for n in range(first, first + count)
         ]
-        entries = list(synthetic(models, count, random))
-        part = parts.write_new(snapshot, snapshot.generation, words, records, entries)
+        segment = Segment.build(list(synthetic(models, count, random)), words.info.words)
+        part = parts.write_new(snapshot, snapshot.generation, records, [segment])
         logged = log.Logged(state.applied + 1, "synthetic", 0, None, first + count - 1)
         home.log.claim(logged.number, logged._asdict())
         update = {"parts": [*state.parts, part], "applied": logged.number}

@@ -1,8 +1,11 @@
 """The pipeline with no workers of its own, so that a test decides what runs and what dies."""
 
+import numpy as np
+
 from sightword.local import Library
 from sightword.pipeline import schedule
 from sightword.schema import Task, Upload
+from sightword.storage import files
 from sightword.storage.folder import FolderStore
 from tests.pictures import jpeg
 
@@ -118,3 +121,18 @@ HARM = {
     "emptied": lambda path: path.write_bytes(b""),
     "deleted": lambda path: path.unlink(),
 }
+
+
+def assert_as_if_rebuilt(driven):
+    """Each segment holds what its pictures' features give under the stored vocabulary."""
+
+    def segments():
+        paths = driven.files("segments")
+        return {path.name: files.decode(path.name, path.read_bytes()).arrays for path in paths}
+
+    driven.done(driven.task("compact"))
+    assert (before := segments())
+    for path in driven.files("segments"):
+        path.unlink()
+    driven.done(driven.task("check"))
+    np.testing.assert_equal(before, segments())

@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from sightword.errors import Unavailable
+from sightword.errors import BadImage, Unavailable
 from sightword.features import isolation
 from tests.driving import Driven
 
@@ -17,6 +17,12 @@ def decode(data, side, name):
         os.kill(os.getpid(), 9)
     return os.kill(os.getpid(), 11) if name == "p1" else real(data, side, name)
 isolation.decode = decode
+isolation.serve()
+"""
+STUCK = """
+import time
+from sightword.features import isolation
+isolation.PATIENCE, isolation.decode = 1, lambda *arguments: time.sleep(3600)
 isolation.serve()
 """
 
@@ -42,6 +48,13 @@ def test_a_picture_that_crashes_its_decoder_fails_alone_and_one_crash_is_forgive
     assert "p1 crashed the decoder" in results[1].error
     assert (tmp_path / "crashed").exists()
     assert driven.collection.status().failed == 1
+
+
+def test_a_decoder_that_hangs_is_ended(use_child, monkeypatch):
+    use_child(STUCK)
+    monkeypatch.setattr(isolation, "ATTEMPTS", 1)
+    with pytest.raises(BadImage, match="crashed the decoder"):
+        isolation.decode_apart(b"", 64, "p1")
 
 
 def test_a_child_that_cannot_start_is_no_fault_of_the_picture(use_child, monkeypatch, tmp_path):

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from sightword.errors import Damaged, NewerFormat
-from tests.driving import HARM, Driven, flip
+from tests.driving import HARM, Driven, assert_as_if_rebuilt, flip
 
 
 @pytest.fixture(scope="module")
@@ -61,6 +61,28 @@ def test_check_gets_past_a_write_that_the_damage_holds_up(driven):
     driven.task("check")
     driven.drain("report")
     assert driven.done(stuck).results[0].status == "added"
+
+
+def test_pictures_added_during_a_check_get_the_words_that_it_rebuilds(driven):
+    driven.done(driven.add(4, 5))  # it has the vocabulary in memory from here on
+    driven.files("vocabularies")[0].unlink()
+    job = driven.add(6)
+    driven.task("check")
+    Driven(driven.store.root).drain("report")
+
+    driven.done(job)
+    assert_as_if_rebuilt(driven)
+
+
+def test_a_damaged_pack_is_ingested_again(driven):
+    job = driven.add(5)
+    before = driven.files("packs")
+    driven.drain("ingest")
+    (pack,) = set(driven.files("packs")) - set(before)
+    pack.write_bytes(b"")
+    with pytest.raises(Damaged):
+        driven.drain()
+    assert driven.done(job).results[0].status == "added"
 
 
 def test_a_lost_original_is_named_and_replacing_it_mends_it(driven):

@@ -1,9 +1,9 @@
 """Decoding in a child process, so that a file which crashes a decoder takes nothing else along."""
 
 import atexit
-import faulthandler
 import json
 import os
+import signal
 import struct
 import subprocess
 import sys
@@ -99,14 +99,20 @@ def _receive(pipe: IO[bytes]) -> bytearray:
 
 def _answer(request: bytearray, data: bytes) -> tuple[bytes, bytes | memoryview]:
     side, name = json.loads(request)
-    faulthandler.dump_traceback_later(PATIENCE, exit=True)
+    _die_in(PATIENCE)
     try:
         pixels, *about = decode(data, side, name)
         return json.dumps({"shape": pixels.shape, "about": about}).encode(), pixels.ravel().data
     except errors.SightwordError as error:
         return json.dumps({"error": str(error), "code": error.code}).encode(), b""
     finally:
-        faulthandler.cancel_dump_traceback_later()
+        _die_in(0)
+
+
+def _die_in(seconds: int) -> None:
+    """Never, for 0. A watchdog thread would have to wait for a busy core, twice a picture."""
+    if hasattr(signal, "alarm"):
+        signal.alarm(seconds)
 
 
 def serve() -> None:

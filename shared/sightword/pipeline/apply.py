@@ -6,11 +6,12 @@ from collections.abc import Mapping, Sequence
 
 from sightword.features.extraction import Features
 from sightword.index.records import StoredRecord
-from sightword.pipeline import packs, parts, results, train, vocabulary
+from sightword.index.segment import Segment
+from sightword.pipeline import batch_segments, packs, parts, results, train, vocabulary
 from sightword.pipeline.ingest import by_pack, extractor_of, load_features
 from sightword.pipeline.operations import Changes
-from sightword.pipeline.packs import Slot
 from sightword.pipeline.snapshot import Snapshot
+from sightword.pipeline.vocabulary import Vocabulary
 from sightword.spread import Spread
 from sightword.storage import log
 from sightword.storage.files import DamagedFile
@@ -38,18 +39,27 @@ def ready_entries(snapshot: Snapshot, most: int = MOST_ENTRIES) -> list[Logged]:
 
 
 def apply_log(snapshot: Snapshot, spread: Spread) -> Manifest | None:
-    home, state = snapshot.home, snapshot.manifest
     if not (entries := ready_entries(snapshot)):
         return None
+    try:
+        return _applied(snapshot, entries, spread)
+    except DamagedFile as error:
+        if any(error.key == packs.key(snapshot.home, logged.batch) for logged in entries):
+            snapshot.home.store.delete([error.key])  # so that it is ingested again
+        raise
+
+
+def _applied(snapshot: Snapshot, entries: Sequence[Logged], spread: Spread) -> Manifest:
+    home, state = snapshot.home, snapshot.manifest
     changes, tasks = Changes(snapshot.register, snapshot.ledger), list(state.tasks)
-    slots = {logged.batch: _read_pack(snapshot, logged) for logged in entries}
+    abouts = {e.batch: packs.read_abouts(home, e.batch) if e.pictures else {} for e in entries}
     for logged in entries:
         if (batch := log.read_batch(home, logged)) is None:
             results.record(home, logged, error="the write was lost before it could be applied")
         elif batch.task:
             tasks.append(Queued(number=logged.number, task=batch.task))
         else:
-            results.record(home, logged, outcomes=changes.apply(logged, batch, slots[logged.batch]))
+            results.record(home, logged, changes.apply(logged, batch, abouts[logged.batch]))
         logger.info("indexing", extra={"job": home.job_id(logged.number)})
 
     kept = _changed_parts(snapshot, changes)
@@ -62,16 +72,8 @@ def apply_log(snapshot: Snapshot, spread: Spread) -> Manifest | None:
     if not kept:  # the vocabulary goes with the last picture that it describes
         draft = draft.model_copy(update={"generation": None, "training": None})
     if changes.added:
-        draft = _with_added(snapshot, draft, list(changes.added.values()), slots, spread)
+        draft = _with_added(snapshot, draft, list(changes.added.values()), abouts, spread)
     return draft
-
-
-def _read_pack(snapshot: Snapshot, logged: Logged) -> dict[int, Slot]:
-    try:
-        return packs.read(snapshot.home, logged.batch) if logged.pictures else {}
-    except DamagedFile as error:
-        snapshot.home.store.delete([error.key])  # so that it is ingested again
-        raise
 
 
 def _changed_parts(snapshot: Snapshot, changes: Changes) -> list[Part]:
@@ -96,32 +98,36 @@ def _with_added(
     snapshot: Snapshot,
     draft: Manifest,
     added: Sequence[StoredRecord],
-    slots: Mapping[str, Mapping[int, Slot]],
+    abouts: Mapping[str, Mapping[int, dict]],
     spread: Spread,
 ) -> Manifest:
-    home, extractor = snapshot.home, extractor_of(draft.settings)
-    records: list[StoredRecord] = []
-    features: list[Features] = []
-    for group in by_pack(added):
-        pack = slots[group[0].pack]
-        if extractor:
-            features += load_features(home, group, extractor)
-        else:
-            features += [pack[record.slot].features or {} for record in group]
-        # A pack keeps nothing of a picture that was not taken in, as no removal would erase it.
-        unused = sum(slot.features is not None for slot in pack.values()) > len(group)
-        records += parts.without_other_slots(snapshot, group) if unused else group
+    home, extractor, groups = snapshot.home, extractor_of(draft.settings), by_pack(added)
+
+    def encoded(words: Vocabulary, features: Sequence[Features]) -> Segment:
+        return Segment.build(list(spread(words.entry, features)), words.info.words or 0)
 
     if generation := draft.generation:
-        words = snapshot.vocabulary_of(generation)
-        update: dict[str, object] = {"arrivals": draft.arrivals + len(records)}
+        pieces = [
+            batch_segments.read(snapshot, group[0].pack, [record.slot for record in group])
+            or encoded(snapshot.vocabulary, load_features(home, group, extractor))
+            for group in groups
+        ]
+        # Now, as a laptop may not clean up until its next write.
+        home.store.delete(batch_segments.key(home, group[0].pack) for group in groups)
+        update: dict[str, object] = {"arrivals": draft.arrivals + len(added)}
     else:  # the first pictures are searchable at once, on a vocabulary of their own
-        distinct = {record.sha256: one for record, one in zip(records, features, strict=True)}
+        features = [one for group in groups for one in load_features(home, group, extractor)]
+        distinct = {record.sha256: one for record, one in zip(added, features, strict=True)}
         words = train.fit(draft.settings, distinct, len(distinct))
         generation = Generation(name=draft.new_name(), settings=draft.settings, info=words.info)
         home.store.put({vocabulary.key(home, generation): words.encoded()})
-        update = {"generation": generation, "trained_on": len(records), "arrivals": 0}
-    part = parts.write_new(
-        snapshot, generation, words, records, list(spread(words.entry, features))
-    )
+        pieces = [encoded(words, features)]
+        update = {"generation": generation, "trained_on": len(added), "arrivals": 0}
+
+    records: list[StoredRecord] = []
+    for group in groups:
+        # A pack keeps nothing of a picture that was not taken in, as no removal would erase it.
+        unused = sum("error" not in about for about in abouts[group[0].pack].values()) > len(group)
+        records += parts.without_other_slots(snapshot, group) if unused else group
+    part = parts.write_new(snapshot, generation, records, pieces)
     return draft.model_copy(update=update | {"parts": [*draft.parts, part]})

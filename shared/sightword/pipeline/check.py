@@ -34,6 +34,18 @@ def check(home: Home, spread: Spread, report: Callable[[float], None]) -> Report
     return Report(checked=checked, repaired=sorted(inspection.repaired), lost=inspection.lost)
 
 
+def catch_up(snapshot: Snapshot, repaired: Sequence[str], spread: Spread) -> None:
+    """Parts written while the vocabulary was being rebuilt may have the lost one's words."""
+    home, generation = snapshot.home, snapshot.manifest.generation
+    if generation and vocabulary.key(home, generation) in repaired:
+        home.forget()
+        words = vocabulary.Vocabulary.load(home, generation)
+        for part in snapshot.manifest.parts:
+            if (key := segment_key(home, generation, part.name)) not in repaired:
+                content = train.encode_part(home, snapshot.records(part), words, spread)
+                home.store.put({key: content})
+
+
 class _Inspection:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot, self.home = snapshot, snapshot.home

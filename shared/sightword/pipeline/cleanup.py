@@ -10,7 +10,7 @@ from sightword.storage.home import Home, grace
 from sightword.storage.manifest import version_in
 from sightword.storage.store import Entry, Missing
 
-OF_A_WRITE = ("batches", "images", "packs")
+OF_A_WRITE = ("batches", "images", "packs", "batch-segments")
 ABOUT_A_JOB = ("results", "progress")
 OF_THE_INDEX = ("states", "ledgers", "records", "changes", "segments", "vocabularies")
 KINDS = (*OF_A_WRITE, *ABOUT_A_JOB, *OF_THE_INDEX, "swept")  # all but the permanent pointers

@@ -11,7 +11,7 @@ from functools import partial
 from sightword.errors import InvalidRequest
 from sightword.index.segment import MOST_ROWS
 from sightword.index.tiers import next_merge
-from sightword.pipeline import parts, results, train, vocabulary
+from sightword.pipeline import check, parts, results, train, vocabulary
 from sightword.pipeline.apply import apply_log, ready_entries
 from sightword.pipeline.snapshot import Snapshot, latest, segment_key
 from sightword.schema import Settings, VocabularyInfo
@@ -81,8 +81,9 @@ def _advance_task(snapshot: Snapshot) -> Move | None:
 
     def finish(spread: Spread) -> Manifest:
         report = results.read(home, logged).report if queued.task.kind == "check" else None
-        repairs = state.repairs + bool(report and report.repaired)
-        return state.model_copy(update=finished | {"repairs": repairs})
+        repaired = report.repaired if report and report.repaired else []
+        check.catch_up(snapshot, repaired, spread)
+        return state.model_copy(update=finished | {"repairs": state.repairs + bool(repaired)})
 
     if queued.task.kind == "train":
         return begin_training

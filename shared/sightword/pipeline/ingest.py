@@ -14,7 +14,7 @@ from sightword.features.extraction import Extractor, Features
 from sightword.features.isolation import decode_apart
 from sightword.index.records import StoredRecord
 from sightword.inputs import read_file, text_path
-from sightword.pipeline import packs
+from sightword.pipeline import batch_segments, packs
 from sightword.pipeline.packs import Slot
 from sightword.pipeline.snapshot import latest
 from sightword.schema import Settings
@@ -33,12 +33,12 @@ logger = logging.getLogger(__name__)
 
 def ingest(home: Home, number: int, spread: Spread = map) -> None:
     """Write the pack of one log entry. A picture that cannot be read gets a slot that says why."""
-    logged, manifest = log.entry(home, number), latest(home).manifest
-    if number <= manifest.applied or home.store.exists(packs.key(home, logged.batch)):
+    logged, snapshot = log.entry(home, number), latest(home)
+    if number <= snapshot.manifest.applied or not packs.is_awaited(home, logged):
         return
     batch = log.read_batch(home, logged) or log.Batch()
     adds = {slot: add for slot, add in enumerate(batch.operations) if isinstance(add, Add)}
-    extractor, parcel = extractor_of(manifest.settings), parcels.read(home, logged.batch)
+    extractor, parcel = extractor_of(snapshot.manifest.settings), parcels.read(home, logged.batch)
 
     def describe_one(slot: int) -> tuple[Slot, Features | None]:
         add = adds[slot]
@@ -51,6 +51,8 @@ def ingest(home: Home, number: int, spread: Spread = map) -> None:
     described = dict(zip(adds, spread(describe_one, adds), strict=True))
     if extractor:
         _keep_extras(home, logged.batch, extractor, {s: f for s, (_, f) in described.items() if f})
+    features = {n: s.features | (extra or {}) for n, (s, extra) in described.items() if s.features}
+    batch_segments.write(snapshot, logged.batch, features, spread)
     # Created, not put: a stalled twin of this task must not replace the pack with failures.
     slots = {number: slot for number, (slot, _) in described.items()}
     home.store.create(packs.key(home, logged.batch), packs.encode(slots))

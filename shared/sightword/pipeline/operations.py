@@ -9,7 +9,6 @@ from sightword.errors import Conflict, InvalidRequest, NotFound
 from sightword.index.catalogue import Register
 from sightword.index.filters import hashed
 from sightword.index.records import StoredRecord
-from sightword.pipeline.packs import Slot
 from sightword.pipeline.snapshot import Ledger
 from sightword.schema import Edit, Outcome, Source, checked
 from sightword.storage.log import Add, Amend, Batch, Logged, Operation, Refused, Remove
@@ -29,7 +28,8 @@ class Changes:
         self.edited: dict[int, StoredRecord] = {}  # by position
         self.removed: set[int] = set()
 
-    def apply(self, logged: Logged, batch: Batch, slots: Mapping[int, Slot]) -> list[Outcome]:
+    def apply(self, logged: Logged, batch: Batch, abouts: Mapping[int, dict]) -> list[Outcome]:
+        """`abouts` has what ingestion found out about each add, by its slot."""
         operations: Sequence[Operation] = batch.operations
         self._positions |= self._register.find("id", [operation.id for operation in operations])
         first = logged.total - len(operations) + 1
@@ -39,7 +39,7 @@ class Changes:
                 case Add():
                     place = {"sequence": first + slot, "slot": slot, "added": batch.time}
                     place |= {"batch": logged.batch, "pack": logged.batch}
-                    outcomes.append(self._add(operation, slots[slot].about | place))
+                    outcomes.append(self._add(operation, abouts[slot] | place))
                 case Amend():
                     outcomes.append(self._amend(operation))
                 case Remove():

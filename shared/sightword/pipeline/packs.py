@@ -57,6 +57,11 @@ def read(home: Home, pack: str, extractor: str | None = None) -> dict[int, Slot]
     return slots
 
 
+def read_abouts(home: Home, pack: str) -> dict[int, dict[str, Any]]:
+    abouts = files.read_value(home.store, key(home, pack))
+    return {int(number): about for number, about in abouts.items()}
+
+
 def read_features(home: Home, pack: str, slots: Collection[int]) -> dict[int, Features]:
     where, names = key(home, pack), [f"features {number}" for number in slots]
     if len(slots) > MOST_RANGED_READS:

@@ -10,11 +10,9 @@ from sightword.index import records as record_tables
 from sightword.index import segment as segments
 from sightword.index import table
 from sightword.index.records import Records, StoredRecord, cells_of
-from sightword.index.segment import Entry, Segment
+from sightword.index.segment import Segment
 from sightword.pipeline import packs
 from sightword.pipeline.snapshot import Snapshot, encode_changes, segment_key
-from sightword.pipeline.train import encode_segment
-from sightword.pipeline.vocabulary import Vocabulary
 from sightword.storage import files
 from sightword.storage.home import read_or_spare, with_spare
 from sightword.storage.manifest import Generation, Part
@@ -26,12 +24,12 @@ MOST_EDITS = 512  # kept beside a part's records; more are folded in
 def write_new(
     snapshot: Snapshot,
     generation: Generation,
-    words: Vocabulary,
     records: Sequence[StoredRecord],
-    entries: Sequence[Entry],
+    pieces: Sequence[Segment],
 ) -> Part:
+    """The live rows of `pieces` are those of the records."""
     cells = table.pieces([cells_of(record) for record in records])
-    return _write(snapshot, generation, cells, encode_segment(entries, words))
+    return _write(snapshot, generation, cells, files.encode(None, segments.merged(pieces)))
 
 
 def write_changed(

@@ -162,7 +162,7 @@ def encode_part(home: Home, records: Records, words: Vocabulary, spread: Spread)
         entries = {k: v for done in packs for k, v in done.items()}
         blank = _blank_like(next(iter(entries.values())))  # for removed rows
         sequences = records.arrays["sequence"][rows].tolist()
-        return encode_segment([entries.get(sequence, blank) for sequence in sequences], words)
+        return files.encode(None, words.rows([entries.get(n, blank) for n in sequences]))
 
     # A large part is encoded a piece at a time and then merged, which bounds memory.
     cuts = np.flatnonzero(records.alive)[ROWS_AT_ONCE::ROWS_AT_ONCE]
@@ -174,10 +174,6 @@ def encode_part(home: Home, records: Records, words: Vocabulary, spread: Spread)
         for rows in pieces
     ]
     return files.encode(None, merged(spooled))
-
-
-def encode_segment(entries: Sequence[Entry], words: Vocabulary) -> Chunks:
-    return files.encode(None, Segment.pieces(entries, words.info.words or 0))
 
 
 def _blank_like(entry: Entry) -> Entry:

@@ -1,7 +1,9 @@
 """A stored vocabulary, which turns a picture's features into its row of a segment."""
 
-from collections.abc import Mapping
+import hashlib
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -10,7 +12,7 @@ from sightword import methods
 from sightword.features import fingerprint
 from sightword.features.extraction import Features
 from sightword.features.geometry import Geometry
-from sightword.index.segment import Entry
+from sightword.index.segment import Entry, Segment
 from sightword.schema import Settings, VocabularyInfo
 from sightword.storage import files
 from sightword.storage.home import Home
@@ -39,6 +41,12 @@ class Vocabulary:
     def encoded(self) -> Chunks:
         return files.encode({"info": self.info.model_dump()}, self.arrays)
 
+    @cached_property
+    def digest(self) -> str:
+        """Tells vocabularies apart, which a generation's name does not once `check` rebuilds it."""
+        header = self.encoded()[0]  # with the checksum of every array
+        return hashlib.sha256(header).hexdigest()
+
     def look(self, features: Features) -> np.ndarray:
         return looks.project(self._looks, features["appearance"])
 
@@ -46,6 +54,10 @@ class Vocabulary:
         entry = self.model.encode(features)
         shared = Geometry.of(features)._asdict() | fingerprint.of(features)
         return replace(entry, columns=entry.columns | shared | {"look": self.look(features)})
+
+    def rows(self, entries: Sequence[Entry]) -> dict[str, list[np.ndarray]]:
+        """The arrays of a segment that has these entries."""
+        return Segment.pieces(entries, self.info.words or 0)
 
 
 def key(home: Home, generation: Generation) -> str:
