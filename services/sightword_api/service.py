@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import os
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +13,7 @@ from flask import current_app
 
 from sightword.errors import Busy, Unavailable
 from sightword.schema import checked_name
+from sightword.spread import cores
 from sightword_api.settings import ServerSettings
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ SLOW_THREADS = 192
 # An upload is in memory only while one of these threads stores it.
 WRITERS = 4
 # One for each core, within reason: more would add memory and no speed.
-SEARCHERS = min(max(os.cpu_count() or 1, 4), 16)
+SEARCHERS = min(max(cores(), 4), 16)
 MAINTENANCE_SECONDS = 2.0
 
 

@@ -1,5 +1,6 @@
 import os
 import shutil
+import time
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -248,3 +249,20 @@ def test_an_interrupted_add_carries_on(collection, tmp_path, monkeypatch):
     assert summary.unchanged >= 2
     assert summary.added + summary.unchanged == collection.status().images == 9
     assert ("adding", summary.added) in seen
+
+
+def test_sync_tells_an_unmounted_disk_from_an_emptied_folder(collection, photos, tmp_path):
+    (mount_point := tmp_path / "mount point").mkdir()
+    time.sleep(1.1)  # a picture's time of adding is in whole seconds
+    (disk := photos / "disk").symlink_to(fill(tmp_path / "disk", {"old/d.jpg": 4}))
+    add_paths(collection, photos)
+    disk.unlink()
+    disk.symlink_to(mount_point)
+    for path in (photos / "trip").iterdir():
+        path.unlink()
+
+    (warning,) = add_paths(collection, photos, sync=True).warnings
+    assert warning.startswith(f"{disk} seems to be an unmounted disk")
+    assert sorted(contents(collection)) == ["photos/a.jpg", "photos/disk/old/d.jpg"]
+    disk.unlink()
+    assert add_paths(collection, photos, sync=True).removed == 1

@@ -1,7 +1,6 @@
 """Indexes labelled sets in a temporary collection, searches it and scores the answers."""
 
 import hashlib
-import os
 import statistics
 import time
 import uuid
@@ -22,6 +21,7 @@ from sightword.evaluation.scores import Scorer, Scores
 from sightword.evaluation.truth import Labelled, held_out, read_truth
 from sightword.inputs import path_text, read_file
 from sightword.schema import Mode, Query, Schema, Settings, VocabularyInfo, checked
+from sightword.spread import cores
 from sightword.transfer.add import AnyPath, add_paths
 from sightword.transfer.origin import File
 from sightword.transfer.plan import chunks
@@ -125,6 +125,7 @@ class _Anonymous:
     root = "labelled"
 
     def __init__(self, paths: list[Path]) -> None:
+        self.empty_since: dict[str, float] = {}
         self._ids: dict[Path, str] = {}
         self._files: dict[str, tuple[Path, int]] = {}
         copies: Counter[str] = Counter()
@@ -172,7 +173,7 @@ class _Trial:
             collection.search(path, mode=mode)
             return time.perf_counter() - start
 
-        threads, done = os.cpu_count() or 1, 0
+        threads, done = cores(), 0
         watch("searching", done, len(self._queries))
         with ThreadPoolExecutor(threads) as searchers:
             for queries in chunks(self._queries, 8 * threads):  # so that Ctrl-C waits for few

@@ -27,6 +27,7 @@ class Prefix:
     def __init__(self, url: str) -> None:
         self._bucket, _, self._key = url.removeprefix("s3://").rstrip("/").partition("/")
         self.root = f"s3://{self._bucket}/{self._key}".rstrip("/")
+        self.empty_since: dict[str, float] = {}
         self._endpoint = _setting("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL") or AMAZON
         address = urlsplit(self._endpoint)
         if address.scheme not in ("http", "https"):

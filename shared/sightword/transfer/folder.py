@@ -23,6 +23,7 @@ class Folder:
         self._name = path_text(self._path.name if typed.name in ("", "..") else typed.name)
         self._data = data.resolve() if data else None
         self.root = path_text(self._path)
+        self.empty_since: dict[str, float] = {}
 
     def read(self, file: File) -> bytes:
         return read_file(text_path(file.path))
@@ -55,6 +56,8 @@ class Folder:
                     continue
                 with os.scandir(folder) as scan:
                     entries = sorted(scan, key=lambda entry: entry.name)
+                if all(is_hidden(entry.name) for entry in entries):
+                    self.empty_since[path_text(folder)] = folder.stat().st_ctime
             except OSError as error:
                 yield self._unreadable(folder, inside, error)
                 continue

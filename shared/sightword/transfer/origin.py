@@ -54,6 +54,7 @@ class Origin(Protocol):
     """One of the paths that a user named."""
 
     root: str  # the source path of each file is this, or lies under it
+    empty_since: dict[str, float]  # each folder that the walk found empty, and its last change
 
     def walk(self) -> Iterator[File | Passed]: ...
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
 from itertools import islice
 from tempfile import SpooledTemporaryFile
 from typing import Any, TypeVar
@@ -67,7 +68,7 @@ class Plan:
                 warning = f"{origin.root} is missing or holds no pictures, so nothing is removed"
                 summary.warnings.append(warning)
         if self._sync and mounted:
-            self._find_vanished(mounted)
+            self._find_vanished(mounted, summary)
 
     def __iter__(self) -> Iterator[tuple[Origin, File]]:
         self._spool.seek(0)
@@ -154,11 +155,24 @@ class Plan:
             return True
         return False
 
-    def _find_vanished(self, roots: set[str]) -> None:
+    def _find_vanished(self, roots: set[str], summary: Summary) -> None:
+        empty = {path: t for origin in self._origins for path, t in origin.empty_since.items()}
+        unmounted: set[str] = set()
         for record in self._collection.records():
             places = set(lineage(record.source.path)) if record.source else set()
             # A folder that the walk could not enter, or passed over, vouches for all that is in it.
-            if places & roots and not places & self._paths and record.id not in self._ids:
-                self.vanished.append(record)
-                if record.metadata:
-                    self._moved.setdefault(record.size, []).append(record)
+            if not places & roots or places & self._paths or record.id in self._ids:
+                continue
+            # Deleting the file would have changed its folder, so the file was on a disk over it.
+            added = datetime.fromisoformat(record.added).timestamp()
+            if bare := {path for path in places if empty.get(path, added) < added}:
+                unmounted |= bare
+                continue
+            self.vanished.append(record)
+            if record.metadata:
+                self._moved.setdefault(record.size, []).append(record)
+        summary.warnings += [
+            f"{path} seems to be an unmounted disk, so its pictures are kept; "
+            "if they are gone for good, delete that empty folder"
+            for path in sorted(unmounted)
+        ]
