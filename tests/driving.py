@@ -131,7 +131,8 @@ def assert_as_if_rebuilt(driven):
         return {path.name: files.decode(path.name, path.read_bytes()).arrays for path in paths}
 
     driven.done(driven.task("compact"))
-    assert (before := segments())
+    before = segments()
+    assert before
     for path in driven.files("segments"):
         path.unlink()
     driven.done(driven.task("check"))

@@ -49,7 +49,7 @@ def test_one_from_before_a_retraining_is_not_used(driven):
     driven.drain("index", "train")
     driven.drain("reindex")
     late = Driven(driven.store.root)
-    job = late.add(6, 7)
+    job = late.add(6, 7, 8)
     late.store.before_write = lambda key: driven.drain("index")
     late.drain("ingest")
     assert driven.collection.status().vocabulary.words == 20

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from sightword.compiled import kernel
+from sightword.compiled import kernel, read_only
 from sightword.index import table
 from sightword.index.table import Table, offsets_of
 
@@ -56,7 +56,8 @@ class Segment:
     @classmethod
     def build(cls, entries: Sequence[Entry], words: int) -> Self:
         """A segment in memory."""
-        arrays = {name: np.concatenate(parts) for name, parts in cls.pieces(entries, words).items()}
+        pieces = cls.pieces(entries, words).items()
+        arrays = {name: read_only(np.concatenate(parts)) for name, parts in pieces}
         return cls.from_arrays(arrays, np.ones(len(entries), bool))
 
     @classmethod

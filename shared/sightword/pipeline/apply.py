@@ -104,16 +104,14 @@ def _with_added(
     home, extractor, groups = snapshot.home, extractor_of(draft.settings), by_pack(added)
 
     def encoded(words: Vocabulary, features: Sequence[Features]) -> Segment:
-        return Segment.build(list(spread(words.entry, features)), words.info.words or 0)
+        return Segment.build(list(spread(words.entry, features)), words.size)
 
     if generation := draft.generation:
         pieces = [
-            batch_segments.read(snapshot, group[0].pack, [record.slot for record in group])
+            batch_segments.take(snapshot, group[0].pack, [record.slot for record in group])
             or encoded(snapshot.vocabulary, load_features(home, group, extractor))
             for group in groups
         ]
-        # Now, as a laptop may not clean up until its next write.
-        home.store.delete(batch_segments.key(home, group[0].pack) for group in groups)
         update: dict[str, object] = {"arrivals": draft.arrivals + len(added)}
     else:  # the first pictures are searchable at once, on a vocabulary of their own
         features = [one for group in groups for one in load_features(home, group, extractor)]

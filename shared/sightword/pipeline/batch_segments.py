@@ -17,30 +17,34 @@ from sightword.storage import files
 from sightword.storage.home import Home
 from sightword.storage.store import Missing
 
-
-def key(home: Home, batch: str) -> str:
-    return home.key("batch-segments", batch)
+FEWEST = 3  # pictures; fewer are quicker to encode than to store and fetch
 
 
 def write(snapshot: Snapshot, batch: str, features: Mapping[int, Features], spread: Spread) -> None:
     """`features` are keyed by slot, in order."""
-    if not (snapshot.manifest.generation and features):
+    if not snapshot.manifest.generation or len(features) < FEWEST:
         return
     try:
         words = snapshot.vocabulary
     except (Missing, Damaged):  # for the indexer to report
         return
+    arrays = Segment.pieces(list(spread(words.entry, features.values())), words.size)
     about = {"slots": list(features), "vocabulary": words.digest}
-    content = files.encode(about, words.rows(list(spread(words.entry, features.values()))))
-    snapshot.home.store.create(key(snapshot.home, batch), content)
+    snapshot.home.store.create(_key(snapshot.home, batch), files.encode(about, arrays))
 
 
-def read(snapshot: Snapshot, batch: str, slots: Sequence[int]) -> Segment | None:
-    """A segment in which just those slots' rows are alive."""
+def take(snapshot: Snapshot, batch: str, slots: Sequence[int]) -> Segment | None:
+    """Its segment, with just those slots' rows alive, if there is one that can be used."""
+    store, key = snapshot.home.store, _key(snapshot.home, batch)
     try:
-        about, arrays = files.read(snapshot.home.store, key(snapshot.home, batch))
+        about, arrays = files.read(store, key)
     except (Missing, files.DamagedFile):
         return None
+    store.delete([key])  # now, as a laptop may not clean up until its next write
     if about["vocabulary"] != snapshot.vocabulary.digest or set(slots) - set(about["slots"]):
         return None
     return Segment.from_arrays(arrays, np.isin(about["slots"], slots))
+
+
+def _key(home: Home, batch: str) -> str:
+    return home.key("batch-segments", batch)

@@ -162,7 +162,8 @@ def encode_part(home: Home, records: Records, words: Vocabulary, spread: Spread)
         entries = {k: v for done in packs for k, v in done.items()}
         blank = _blank_like(next(iter(entries.values())))  # for removed rows
         sequences = records.arrays["sequence"][rows].tolist()
-        return files.encode(None, words.rows([entries.get(n, blank) for n in sequences]))
+        in_order = [entries.get(sequence, blank) for sequence in sequences]
+        return files.encode(None, Segment.pieces(in_order, words.size))
 
     # A large part is encoded a piece at a time and then merged, which bounds memory.
     cuts = np.flatnonzero(records.alive)[ROWS_AT_ONCE::ROWS_AT_ONCE]

@@ -1,7 +1,7 @@
 """A stored vocabulary, which turns a picture's features into its row of a segment."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Self
@@ -12,7 +12,7 @@ from sightword import methods
 from sightword.features import fingerprint
 from sightword.features.extraction import Features
 from sightword.features.geometry import Geometry
-from sightword.index.segment import Entry, Segment
+from sightword.index.segment import Entry
 from sightword.schema import Settings, VocabularyInfo
 from sightword.storage import files
 from sightword.storage.home import Home
@@ -30,6 +30,7 @@ class Vocabulary:
         self, settings: Settings, info: VocabularyInfo, arrays: Mapping[str, np.ndarray]
     ) -> None:
         self.settings, self.info, self.arrays = settings, info, arrays
+        self.size = info.words or 0
         self.model = methods.named(settings.method).load(arrays, settings)
         self._looks = {k.removeprefix(LOOKS): v for k, v in arrays.items() if k.startswith(LOOKS)}
 
@@ -54,10 +55,6 @@ class Vocabulary:
         entry = self.model.encode(features)
         shared = Geometry.of(features)._asdict() | fingerprint.of(features)
         return replace(entry, columns=entry.columns | shared | {"look": self.look(features)})
-
-    def rows(self, entries: Sequence[Entry]) -> dict[str, list[np.ndarray]]:
-        """The arrays of a segment that has these entries."""
-        return Segment.pieces(entries, self.info.words or 0)
 
 
 def key(home: Home, generation: Generation) -> str:
