@@ -8,7 +8,7 @@ run: .venv/demo ## Index the sample photos (or IMAGES=folder), show a search and
 	$(BIN)/python -m sightword_api.demo $${IMAGES:+"$$IMAGES"}
 
 test: .venv/dev ## Every test, with real Redis, MinIO and (if it is on PATH) Chromium
-	$(BIN)/python -m sightword.distributed.rehearsal # compile once, not in every test process
+	$(BIN)/python -m sightword.backends.precompile # compile once, not in every test process
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: .venv/dev

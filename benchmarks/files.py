@@ -13,15 +13,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from PIL import Image
+from tests.features.test_decode import png_claiming
 
 import sightword
 from sightword import limits
 from sightword.errors import InvalidRequest
 from sightword.features import extraction
-from sightword.features.decode import decode
+from sightword.pictures.decode import decode
 from sightword.schema import Upload
-from tests.features.test_decode import png_claiming
-from tests.pictures import jpeg, photo
+from tests.samples import jpeg, photo
 
 CAP = 2**30
 LARGE = {

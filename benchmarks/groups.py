@@ -21,7 +21,7 @@ from sightword.evaluation.run import evaluate
 from sightword.evaluation.truth import read_truth
 from sightword.schema import Upload
 from sightword.transfer.plan import chunks
-from tests.pictures import DATA, encoded, synthetic
+from tests.samples import DATA, encoded, synthetic
 
 TARGETS = {"wang": "mAP 0.72, NMI 0.65", "coil20": "mAP 0.95", "mpeg7": "bullseye 0.75"}
 KINDS = list(EDITS)

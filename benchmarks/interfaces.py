@@ -15,10 +15,10 @@ import urllib3
 
 import sightword
 from benchmarks.measuring import hardware, markdown, median_ms, run_command
-from sightword.inputs import Stored
+from sightword.interface.inputs import Stored
 from sightword.schema import Lookup
 from tests.api.serving import serving
-from tests.pictures import encoded, synthetic
+from tests.samples import encoded, synthetic
 
 SIZE = (64, 48)
 CALLS = range(5)

@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from sightword.spread import cores
+from sightword.runtime.threads import cores
 
 COMMAND = Path(sys.executable).with_name("sightword")
 IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"

@@ -3,7 +3,7 @@
 The real pictures are ukbench, with wang, caltech, scenes and covers beside it. The rest are
 SYNTHETIC distractors. Each has the postings of a quarter of each of four of those other pictures,
 with an eighth of the signatures' bits flipped, so words are as skewed as real ones; and the
-geometry, look and colours of one of the four, so verifying it costs what a real one does.
+geometry, embedding, colours of one of the four, so verifying it costs what a real one does.
 They go through the indexer's own writing, committing and merging, and have no originals.
 """
 
@@ -28,12 +28,13 @@ from sightword.evaluation.truth import read_truth
 from sightword.index.records import StoredRecord
 from sightword.index.segment import Entry, Segment
 from sightword.methods import signatures
-from sightword.pipeline import index, ingest, parts
-from sightword.pipeline.snapshot import latest, living
+from sightword.state import parts
+from sightword.state.snapshot import latest, living
+from sightword.steps import index, ingest
 from sightword.storage import log, manifest
 from sightword.storage.folder import FolderStore
-from sightword.storage.home import Name
-from tests.pictures import DATA, jpeg
+from sightword.storage.repository import Name
+from tests.samples import DATA, jpeg
 
 OTHERS = ("wang", "caltech", "scenes", "covers")
 PART = 4096  # pictures a commit; the indexer then merges them
@@ -56,17 +57,17 @@ def synthetic(models: list[Entry], count: int, random: np.random.Generator) -> I
 
 
 def fill(folder: Path, size: int) -> None:
-    home = living(Name(FolderStore(folder), "default"), create=False).home
-    snapshot, random = latest(home), np.random.default_rng(0)
+    repo = living(Name(FolderStore(folder), "default"), create=False).repo
+    snapshot, random = latest(repo), np.random.default_rng(0)
     words = snapshot.vocabulary
     groups = ingest.by_pack(r for r in snapshot.register if not r.id.startswith("ukbench"))
-    models = [words.entry(f) for group in groups for f in ingest.load_features(home, group, None)]
+    models = [words.entry(f) for group in groups for f in ingest.load_features(repo, group, None)]
     quarters = np.quantile(np.concatenate([m.words for m in models]), [0.25, 0.5, 0.75])
     for model in models:
         model.columns["cuts"] = model.words.searchsorted([0, *quarters, words.info.words])
     template = dict(next(iter(snapshot.register))) | {"source": None}
-    while (state := (snapshot := latest(home)).manifest).images < size:
-        count, first = min(PART, size - state.images), log.total_at(home, state.applied) + 1
+    while (state := (snapshot := latest(repo)).manifest).images < size:
+        count, first = min(PART, size - state.images), log.total_at(repo, state.applied) + 1
         records = [
             StoredRecord.model_construct(
                 **template
@@ -78,28 +79,28 @@ def fill(folder: Path, size: int) -> None:
         segment = Segment.build(list(synthetic(models, count, random)), words.info.words)
         part = parts.write_new(snapshot, snapshot.generation, records, [segment])
         logged = log.Logged(state.applied + 1, "synthetic", 0, None, first + count - 1)
-        home.log.claim(logged.number, logged._asdict())
+        repo.log.claim(logged.number, logged._asdict())
         update = {"parts": [*state.parts, part], "applied": logged.number}
-        manifest.commit(home, state.model_copy(update=update))
-        index.index(home)
-        if len(latest(home).manifest.parts) <= len(state.parts):  # a merge: free its inputs
-            _drop_merged(home, [*state.parts, part])
-    home.memo.clear()
+        manifest.commit(repo, state.model_copy(update=update))
+        index.index(repo)
+        if len(latest(repo).manifest.parts) <= len(state.parts):  # a merge: free its inputs
+            _drop_merged(repo, [*state.parts, part])
+    repo.memo.clear()
 
 
-def _drop_merged(home, before) -> None:
+def _drop_merged(repo, before) -> None:
     """What a sweep would do, without reading every record each time."""
-    snapshot = latest(home)
+    snapshot = latest(repo)
     gone = {part.name for part in before} - {part.name for part in snapshot.manifest.parts}
-    home.store.delete(home.key("segments", snapshot.generation.name, name) for name in gone)
+    repo.store.delete(repo.key("segments", snapshot.generation.name, name) for name in gone)
 
 
 def scanned_bytes(folder: Path) -> float:
-    """A picture's share of all that any search may scan: postings, norms, hashes and sketches."""
+    """A picture's share of all that any search may scan: postings, norms and hashes."""
     catalogue = living(Name(FolderStore(folder), "default"), create=False).catalogue
     arrays = [catalogue.digests]
     for segment in catalogue.segments:
-        columns = (segment.columns[name].values for name in ("norm", "sketch"))
+        columns = (segment.columns[name].values for name in ("norm", "perceptual_hash"))
         arrays += [*segment.postings, segment.alive, *columns]
     return sum(array.nbytes for array in arrays) / len(catalogue.digests)
 

@@ -16,7 +16,7 @@ from pathlib import Path
 import urllib3
 
 from sightword.schema import Upload
-from tests.pictures import jpeg
+from tests.samples import jpeg
 from tools.stack import SERVICES, Stack
 
 SIZE = (320, 240)

@@ -14,10 +14,10 @@ import sightword
 from benchmarks.measuring import seconds
 from sightword.collection import Collection
 from sightword.evaluation.truth import Labelled, read_truth
+from sightword.runtime.threads import cores
 from sightword.schema import Upload
-from sightword.spread import cores
 from sightword.transfer.add import BATCH_IMAGES, add_paths
-from tests.pictures import DATA, jpeg
+from tests.samples import DATA, jpeg
 from tools.processes import wait_until
 from tools.stack import Replica, Stack
 

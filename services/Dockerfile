@@ -20,7 +20,7 @@ ENV PATH=/opt/sightword/bin:$PATH \
     NUMBA_CACHE_DIR=/var/cache/sightword/.kernels \
     SIGHTWORD_CACHE=/var/cache/sightword
 USER 10001:10001
-RUN python -m sightword.distributed.rehearsal
+RUN python -m sightword.backends.precompile
 
 FROM runtime AS worker
 ENV SIGHTWORD_METRICS_HOST=0.0.0.0

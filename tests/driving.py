@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from sightword.local import Library
-from sightword.pipeline import schedule
+from sightword.backends.library import Library
 from sightword.schema import Task, Upload
+from sightword.steps import schedule
 from sightword.storage import files
 from sightword.storage.folder import FolderStore
-from tests.pictures import jpeg
+from tests.samples import jpeg
 
 SMALL = (64, 48)
 
@@ -29,6 +29,9 @@ class Crash(BaseException):
 
 class WatchedStore(FolderStore):
     """Calls `before_write` ahead of each file that is written or deleted."""
+
+    def prepare(self):
+        pass
 
     def before_write(self, key):
         pass

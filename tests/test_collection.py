@@ -10,10 +10,10 @@ from PIL import Image, ImageDraw
 import sightword
 from benchmarks.edits import EDITS, edited
 from sightword import errors, limits
-from sightword.inputs import Stored
+from sightword.interface.inputs import Stored
 from sightword.schema import Edit, Lookup, Source, Upload
 from tests.api.serving import serving
-from tests.pictures import PHOTOS, encoded, jpeg, photo, synthetic
+from tests.samples import PHOTOS, encoded, jpeg, photo, synthetic
 
 GRADIENT = (
     np.linspace([20, 60, 90], [220, 160, 120], 300).astype(np.uint8)[None].repeat(200, axis=0)
@@ -143,7 +143,7 @@ def test_a_removed_picture_is_gone_and_its_file_is_dismissed(photos):
 
 
 def test_metadata_edits_show_in_records_and_filters(photos, monkeypatch):
-    monkeypatch.setattr("sightword.pipeline.parts.MOST_EDITS", 2)
+    monkeypatch.setattr("sightword.state.parts.MOST_EDITS", 2)
     photos.wait(
         photos.submit_images([Upload(data=jpeg(n), id=str(n), metadata={"a": 1}) for n in range(5)])
     )

@@ -15,11 +15,11 @@ from sightword import features as features_package
 from sightword import methods
 from sightword.evaluation.truth import read_truth
 from sightword.features import extraction
-from sightword.features.decode import decode
 from sightword.features.extraction import Extractor, Features
 from sightword.index import table
 from sightword.index.segment import Entry, Segment
-from sightword.methods.parts import Model, Sample
+from sightword.methods.protocol import Model, Sample
+from sightword.pictures.decode import decode
 from sightword.schema import Settings, VocabularyInfo
 
 CHECKOUT = Path(__file__).parents[2]

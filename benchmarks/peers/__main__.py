@@ -21,11 +21,11 @@ from benchmarks.peers.engines import (
     plain_sift,
 )
 from benchmarks.peers.sets import Pictures, Sets
-from sightword.compiled import one_thread_each
 from sightword.evaluation import metrics
 from sightword.features import extraction
-from sightword.features.decode import decode
-from tests.pictures import jpeg
+from sightword.pictures.decode import decode
+from sightword.runtime.kernels import one_thread_each
+from tests.samples import jpeg
 
 ENGINES = {"sightword": Sightword, "dino": Dino, "diy": DoItYourself, "colmap": Colmap}
 WANG_QUERIES = 5  # one picture in this many

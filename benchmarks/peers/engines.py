@@ -13,7 +13,7 @@ from PIL import Image
 
 import sightword
 from benchmarks.measuring import median_ms
-from sightword.spread import cores
+from sightword.runtime.threads import cores
 
 CORES = cores()
 

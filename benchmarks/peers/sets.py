@@ -11,7 +11,7 @@ from PIL import Image
 
 from benchmarks.edits import EDITS, edited
 from sightword.evaluation.truth import Labelled, read_truth
-from tests.pictures import DATA
+from tests.samples import DATA
 
 SEED = 2026  # no constant was chosen on these copies
 EDITED_COPIES = 300

@@ -6,20 +6,20 @@ import logging
 import sys
 from typing import TYPE_CHECKING
 
-from sightword import logs
 from sightword.errors import InvalidRequest, SightwordError
+from sightword.runtime import logs
 from sightword_api.server import Server
 from sightword_api.settings import ServerSettings
 
 if TYPE_CHECKING:
-    from sightword.local import Library
+    from sightword.backends.library import Library
 
 
 def main() -> None:
     def open_library() -> Library:
-        from sightword import distributed
+        from sightword.backends import celery
 
-        return distributed.open_library()
+        return celery.open_library()
 
     settings = ServerSettings.load()
     logs.configure("api", settings.log_level)

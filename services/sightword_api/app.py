@@ -20,7 +20,7 @@ from sightword_api.service import Service
 from sightword_api.settings import ServerSettings
 
 if TYPE_CHECKING:
-    from sightword.local import Library
+    from sightword.backends.library import Library
 
 # What every answer gets unless its route says otherwise: it cannot run, be framed or be kept.
 HEADERS = {

@@ -9,7 +9,7 @@ from werkzeug.datastructures import FileStorage
 
 from sightword import limits
 from sightword.errors import InvalidRequest, TooLarge
-from sightword.inputs import Encoded, Example, Stored
+from sightword.interface.inputs import Encoded, Example, Stored
 from sightword.schema import Upload, checked
 from sightword_api.messages import UploadForm
 

@@ -11,8 +11,8 @@ from urllib.parse import quote, urlencode
 
 from flask import current_app, request
 
-from sightword.collection import Rendition
 from sightword.errors import Forbidden
+from sightword.interface.primitives import Rendition
 from sightword.schema import Hit, Links, Record
 from sightword_api.settings import ServerSettings
 

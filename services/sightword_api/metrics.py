@@ -14,11 +14,11 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
-from sightword import timing
 from sightword.errors import SightwordError
+from sightword.runtime import timing
 
 if TYPE_CHECKING:
-    from sightword.local import Library
+    from sightword.backends.library import Library
 
 BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60)
 

@@ -25,7 +25,7 @@ from sightword_api.settings import ServerSettings
 if TYPE_CHECKING:
     from flask import Flask
 
-    from sightword.local import Library
+    from sightword.backends.library import Library
 
 # The longest id takes 12 kB in an address, and gunicorn caps its own setting at 8 kB.
 REQUEST_LINE_BYTES = gunicorn.http.message.MAX_REQUEST_LINE = 2**16
@@ -100,9 +100,9 @@ def serve(data: Path, host: str | None = None, port: int | None = None) -> None:
     """Serve the collections in a data folder until interrupted, with no Redis or MinIO."""
 
     def open_library() -> Library:
-        from sightword import embedded
+        from sightword.backends import threads
 
-        return embedded.open_library(data)
+        return threads.open_library(data)
 
     given = {key: value for key, value in [("host", host), ("port", port)] if value is not None}
     server = Server(open_library, checked(ServerSettings, **given))

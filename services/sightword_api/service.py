@@ -12,12 +12,13 @@ from typing import TYPE_CHECKING
 from flask import current_app
 
 from sightword.errors import Busy, Unavailable
+from sightword.runtime.threads import cores
 from sightword.schema import checked_name
-from sightword.spread import cores
 from sightword_api.settings import ServerSettings
 
 if TYPE_CHECKING:
-    from sightword.local import Library, LocalCollection
+    from sightword.backends.library import Library
+    from sightword.backends.local import LocalCollection
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from typing import Annotated, Self
 from pydantic import Field, SecretStr, field_validator, model_validator
 from pydantic_settings import NoDecode
 
-from sightword.config import Environment
+from sightword.runtime.settings import Environment
 
 
 class ServerSettings(Environment):

@@ -6,7 +6,7 @@ from pathlib import Path
 from PIL import Image, ImageDraw
 
 from sightword.errors import InvalidRequest
-from sightword.features.decode import decode
+from sightword.pictures.decode import decode
 from sightword.schema import Comparison
 
 SIDE = 900

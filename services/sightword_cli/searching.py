@@ -13,7 +13,7 @@ from sightword_cli.session import Session
 
 if TYPE_CHECKING:
     from sightword.collection import Collection
-    from sightword.inputs import Example
+    from sightword.interface.inputs import Example
     from sightword.schema import Comparison, Hit
 
 SOURCES = 20  # the first hits are shown with their files, which takes a look-up each
@@ -88,7 +88,7 @@ def compare(
         raise typer.BadParameter(f"name two pictures, not {len(names)}")
     if draw and any(draw.resolve() == Path(image).resolve() for image in images or []):
         raise typer.BadParameter("that would overwrite a picture to compare", param_hint="--draw")
-    from sightword.inputs import Stored
+    from sightword.interface.inputs import Stored
 
     a, b = examples = [_example(*name) for name in names]
     with session.open() as collection:
@@ -108,7 +108,7 @@ def compare(
 
 def _example(name: str, stored: bool) -> "Example":
     from sightword import limits
-    from sightword.inputs import Encoded, Stored, to_example
+    from sightword.interface.inputs import Encoded, Stored, to_example
 
     if name == "-" and not stored:
         return Encoded(sys.stdin.buffer.read(limits.IMAGE_BYTES + 1), "standard input")

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from sightword.distributed.worker import serve
-from sightword.features.decode import to_jpeg
-from sightword.pipeline import ingest
+from sightword.backends.celery.worker import serve
+from sightword.pictures.decode import to_jpeg
+from sightword.steps import ingest
 
 
 def warm_up() -> None:

@@ -38,11 +38,11 @@ def open(
     """
     # Imported late, so that a remote client never loads the engine, and `--help` loads neither.
     if isinstance(location, str) and location.lower().startswith(("http://", "https://")):
-        from sightword.client import RemoteCollection
+        from sightword.backends.remote import RemoteCollection
 
         key = api_key or os.environ.get("SIGHTWORD_API_KEY")
         return RemoteCollection(location, collection, api_key=key)
 
-    from sightword.embedded import open_folder
+    from sightword.backends.threads import open_folder
 
     return open_folder(Path(location).expanduser() if location else default_folder(), collection)

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, Literal, Self
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Self
 
-from sightword import errors, limits
-from sightword.inputs import Example, Image, Stored, to_example, to_filters, to_upload
+from sightword import errors
+from sightword.interface.inputs import Image, Stored, to_example, to_filters, to_upload
+from sightword.interface.primitives import Primitives, Watcher
 from sightword.schema import (
     Cluster,
     Comparison,
@@ -16,34 +16,25 @@ from sightword.schema import (
     Edit,
     Hit,
     Job,
-    Known,
-    Lookup,
     Mode,
     Outcome,
-    Page,
     Query,
-    Record,
     Region,
     Report,
     Status,
     Task,
-    Upload,
     checked,
 )
 from sightword.transfer.summary import Summary
 
 Location = str | os.PathLike[str]
-Watcher = Callable[[Job], None]
-Rendition = Literal["preview", "view", "original"]
 
 
-class Collection(ABC):
+class Collection(Primitives):
     """Pictures that can be searched by image. Get one from `sightword.open`.
 
     A collection that does not exist yet reads as empty.
     """
-
-    name: str
 
     def add(
         self,
@@ -145,15 +136,6 @@ class Collection(ABC):
         """Verify every checksum, and rebuild damaged derived files from the originals."""
         return self._run(Task(kind="check"), watch)
 
-    def records(self, filter: Sequence[str] = ()) -> Iterator[Record]:
-        """Every picture's record, oldest first."""
-        after = None
-        while True:
-            page = self.page(limit=limits.HITS // 10, after=after, filter=filter)
-            yield from page.images
-            if (after := page.next) is None:
-                return
-
     def __enter__(self) -> Self:
         return self
 
@@ -171,70 +153,3 @@ class Collection(ABC):
         if job.state == "failed":
             raise errors.InvalidRequest(job.error)
         return job.report or Report()
-
-    # The rest maps one to one onto the HTTP API. A `submit_` method returns as soon as the write
-    # is durable; writes take effect in the order in which they were acknowledged.
-
-    @abstractmethod
-    def submit_images(self, uploads: Sequence[Upload]) -> Job: ...
-
-    @abstractmethod
-    def submit_removals(self, ids: Sequence[str], *, dismiss: bool = True) -> Job:
-        """With `dismiss`, `lookup` reports each picture's source file as dismissed from now on."""
-
-    @abstractmethod
-    def submit_edits(self, edits: Sequence[Edit]) -> Job: ...
-
-    @abstractmethod
-    def submit_task(self, task: Task) -> Job: ...
-
-    @abstractmethod
-    def job(self, id: str) -> Job: ...
-
-    @abstractmethod
-    def wait(self, job: Job, watch: Watcher | None = None, timeout: float | None = None) -> Job:
-        """Follow a job until it ends or `timeout` seconds pass, and return its last state."""
-
-    @abstractmethod
-    def settle(self, watch: Watcher | None = None) -> None:
-        """Wait for the writes so far, and for any retraining that they set off."""
-
-    @abstractmethod
-    def find(self, examples: Sequence[Example], query: Query) -> list[Hit]: ...
-
-    @abstractmethod
-    def relate(self, a: Example, b: Example) -> Comparison: ...
-
-    @abstractmethod
-    def get(self, id: str) -> Record: ...
-
-    @abstractmethod
-    def lookup(self, files: Sequence[Lookup]) -> list[Known]:
-        """Records that a pending write may change are left out, so skipping on them is safe."""
-
-    @abstractmethod
-    def page(
-        self,
-        limit: int = 100,
-        after: str | None = None,
-        offset: int = 0,
-        filter: Sequence[str] = (),
-    ) -> Page: ...
-
-    @abstractmethod
-    def read(self, id: str, rendition: Rendition = "original") -> bytes:
-        """The original file, or an upright JPEG with no EXIF: a small preview or a large view."""
-
-    @abstractmethod
-    def status(self) -> Status: ...
-
-    @abstractmethod
-    def collections(self) -> list[str]:
-        """The names of all collections in the same folder or on the same server."""
-
-    @abstractmethod
-    def drop(self) -> None:
-        """Delete the collection and everything in it."""
-
-    @abstractmethod
-    def close(self) -> None: ...

@@ -4,8 +4,8 @@ import uuid
 import pytest
 from flask.testing import FlaskClient
 
-from sightword.client import RemoteCollection
-from sightword.embedded import open_library
+from sightword.backends.remote import RemoteCollection
+from sightword.backends.threads import open_library
 from sightword.schema import Upload
 from sightword_api.app import create_app
 from sightword_api.settings import ServerSettings

@@ -10,8 +10,8 @@ import pytest
 
 import sightword
 from sightword import errors
-from sightword.client import RemoteCollection
-from sightword.inputs import Encoded
+from sightword.backends.remote import RemoteCollection
+from sightword.interface.inputs import Encoded
 from sightword.schema import Job, Lookup, Query, Source, Upload
 from tests.api.conftest import KEY, READ_KEY
 from tests.api.photos import AWKWARD_IDS, jpeg, speck
@@ -137,6 +137,6 @@ def test_a_server_that_is_not_there():
 
 
 def test_it_imports_no_engine():
-    code = "import sys, sightword.client; print(*sys.modules)"
+    code = "import sys, sightword.backends.remote; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"numpy", "cv2", "numba", "flask", "sightword.local"} & set(loaded)
+    assert not {"numpy", "cv2", "numba", "flask", "sightword.backends.local"} & set(loaded)

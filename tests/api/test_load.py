@@ -6,8 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from sightword.backends.library import Library
+from sightword.backends.local import LocalCollection
 from sightword.errors import Unavailable
-from sightword.local import Library, LocalCollection
 from sightword.storage.folder import FolderStore
 from sightword_api import service
 from sightword_api.app import create_app

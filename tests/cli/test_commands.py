@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 from sightword_cli.app import app
 from tests.api.serving import serving
 from tests.evaluation.test_run import labelled_set
-from tests.pictures import encoded, jpeg, synthetic
+from tests.samples import encoded, jpeg, synthetic
 from tests.transfer.folders import fill
 
 SIZE = (320, 240)

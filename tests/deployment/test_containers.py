@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from sightword.config import PREFIX, WorkerConfig
+from sightword.runtime.settings import PREFIX, WorkerConfig
 from sightword_api.settings import ServerSettings
 from tests.servers import fetched
 from tools import stack, up
@@ -127,5 +127,5 @@ def test_the_install_commands_work_in_a_clean_environment(tmp_path):
     # Each gets as far as its settings, so all that it imports is installed.
     for name in stack.SERVICES:
         assert python("-m", f"sightword_{name}").stderr.startswith(f"sightword_{name}: ")
-    assert python("-c", "import sightword_api.app, sightword.distributed").stderr == ""
+    assert python("-c", "import sightword_api.app, sightword.backends.celery").stderr == ""
     assert list(tmp_path.glob("sightword/lib/*/site-packages/sightword_api/page/*.html"))

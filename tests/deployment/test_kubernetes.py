@@ -9,8 +9,8 @@ import pytest
 import yaml
 from Crypto.PublicKey import RSA
 
-from sightword.config import PREFIX, StackConfig
-from sightword.distributed.queues import queue_of
+from sightword.backends.celery.queues import queue_of
+from sightword.runtime.settings import PREFIX, StackConfig
 from tests.servers import fetched
 from tools import up
 from tools.processes import LOOPBACK, Process, free_port

@@ -2,11 +2,11 @@ import shutil
 
 import pytest
 
+from sightword.backends.local import LocalCollection
 from sightword.errors import BadImage, InvalidRequest
 from sightword.evaluation.run import evaluate
 from sightword.evaluation.truth import held_out, read_truth
-from sightword.local import LocalCollection
-from tests.pictures import encoded, synthetic
+from tests.samples import encoded, synthetic
 
 
 def labelled_set(folder, seeds, roles):

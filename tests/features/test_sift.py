@@ -6,7 +6,7 @@ from scipy.ndimage import map_coordinates, maximum_filter
 from sightword.features import scale_space, sift
 from sightword.features.extraction import extract
 from sightword.features.geometry import Geometry
-from tests.pictures import synthetic
+from tests.samples import synthetic
 
 GREY = cv2.cvtColor(synthetic(0, (161, 129)), cv2.COLOR_RGB2GRAY)
 PATCH = np.random.default_rng(0).uniform(0, 255, (sift.GRID + 2,) * 2).astype(np.float32)

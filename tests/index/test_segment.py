@@ -62,13 +62,13 @@ def test_the_scan_adds_the_selectivity_of_each_shared_word():
 
 def test_a_sketch_weighs_a_score_by_the_chosen_bits_that_differ():
     random = np.random.default_rng(0)
-    sketches, scores, worth = (
+    hashes, scores, worth = (
         random.bit_generator.random_raw((50, 4)),
         random.random(50),
         random.random(257),
     )
-    expected = scores * worth[np.bitwise_count((sketches ^ sketches[0]) & sketches[1]).sum(axis=1)]
-    found = scan.weighed_by_sketch(scores, sketches, sketches[0], sketches[1], worth)
+    expected = scores * worth[np.bitwise_count((hashes ^ hashes[0]) & hashes[1]).sum(axis=1)]
+    found = scan.weighed_by_hash(scores, hashes, hashes[0], hashes[1], worth)
     np.testing.assert_allclose(found, expected, rtol=1e-6)
 
 

@@ -3,7 +3,7 @@ import pytest
 
 from sightword.search import neighbours
 from sightword.search.neighbours import Graph, distinct, greatest
-from sightword.vocabulary.looks import unit
+from sightword.vocabulary.embeddings import unit
 
 
 def random_points(n, dimensions=6):

@@ -4,9 +4,9 @@ import pytest
 
 from sightword.features.extraction import extract
 from sightword.features.geometry import STEPS, Geometry
-from sightword.search import alignment
+from sightword.search import ransac
 from sightword.search.verification import verify_either_way
-from tests.pictures import synthetic
+from tests.samples import synthetic
 
 SIZE = (320, 240)
 
@@ -17,11 +17,11 @@ def geometry(pixels):
 
 def test_pairs_are_the_clear_nearest_codes_one_to_one():
     a, b = geometry(synthetic(0, SIZE)).codes, geometry(synthetic(0, SIZE)[20:, 30:]).codes
-    for found, flip in zip(alignment.pair_up(a, b), (0, 2**64 - 1), strict=True):
+    for found, flip in zip(ransac.pair_up(a, b), (0, 2**64 - 1), strict=True):
         halves = np.bitwise_count(a[:, None] ^ np.array([0, flip], np.uint64) ^ b).astype(int)
-        distances = np.where(halves[..., 0] <= alignment.MOST_EVEN_BITS, halves.sum(axis=2), 999)
+        distances = np.where(halves[..., 0] <= ransac.MOST_EVEN_BITS, halves.sum(axis=2), 999)
         first, second = np.sort(distances, axis=1)[:, :2].T
-        clear = (first <= alignment.MOST_BITS) & (first + alignment.CLEARANCE <= second)
+        clear = (first <= ransac.MOST_BITS) & (first + ransac.CLEARANCE <= second)
         expected = {}
         for i in sorted(np.flatnonzero(clear), key=lambda i: first[i]):
             expected.setdefault(distances[i].argmin(), i)
@@ -39,7 +39,7 @@ def test_the_fit_is_the_least_squares_homography():
         np.c_[zero, zero, zero, x, y, one, -v * x, -v * y],
     ]
     expected = np.linalg.lstsq(rows, np.r_[u, v])[0]
-    assert alignment._fit(table, np.ones(30, bool), 0.0).ravel()[:8] == pytest.approx(expected)
+    assert ransac._fit(table, np.ones(30, bool), 0.0).ravel()[:8] == pytest.approx(expected)
 
 
 def test_alignment_keeps_exactly_the_pairs_that_a_transform_explains():
@@ -49,7 +49,7 @@ def test_alignment_keeps_exactly_the_pairs_that_a_transform_explains():
     b[::2] = random.random((30, 4))
     places = [(side * STEPS).astype(np.uint16) for side in (a, b)]
 
-    homography, points = alignment.align(*places, np.c_[:60, :60])
+    homography, points = ransac.align(*places, np.c_[:60, :60])
 
     np.testing.assert_allclose(points, np.c_[a[1::2, :2], b[1::2, :2]], atol=1e-4)
     np.testing.assert_allclose(homography, [[0, -0.5, 0.9], [0.5, 0, 0.1], [0, 0, 1]], atol=1e-3)

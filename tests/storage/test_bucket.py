@@ -11,14 +11,14 @@ from unittest.mock import Mock
 import pytest
 
 import sightword
+from sightword.backends.library import Library
 from sightword.errors import Unavailable
-from sightword.local import Library
 from sightword.storage import bucket as bucket_module
 from sightword.storage import transport
 from sightword.storage.bucket import BucketStore
 from sightword.storage.folder import FolderStore
 from sightword.storage.store import Missing
-from tests.pictures import jpeg
+from tests.samples import jpeg
 from tests.servers import bucket_store
 from tools.processes import LOOPBACK, free_port, wait_until
 

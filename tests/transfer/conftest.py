@@ -2,7 +2,7 @@ import uuid
 
 import pytest
 
-from sightword.embedded import open_library
+from sightword.backends.threads import open_library
 
 
 @pytest.fixture(scope="package")

@@ -1,4 +1,4 @@
-from tests.pictures import jpeg
+from tests.samples import jpeg
 
 
 def fill(folder, files):

@@ -11,7 +11,7 @@ from sightword import limits
 from sightword.errors import InvalidRequest, Unavailable
 from sightword.transfer import add, folder
 from sightword.transfer.add import add_paths
-from tests.pictures import jpeg
+from tests.samples import jpeg
 from tests.transfer.folders import contents, counts, fill
 
 

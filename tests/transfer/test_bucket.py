@@ -5,7 +5,7 @@ import pytest
 
 from sightword.errors import InvalidRequest
 from sightword.transfer.add import add_paths
-from tests.pictures import jpeg
+from tests.samples import jpeg
 from tests.transfer.folders import contents, counts
 
 

@@ -5,7 +5,7 @@ from sightword.schema import Upload
 from sightword.transfer import listing
 from sightword.transfer.add import add_paths
 from sightword.transfer.export import export
-from tests.pictures import jpeg
+from tests.samples import jpeg
 from tests.transfer.folders import contents, counts, fill
 
 

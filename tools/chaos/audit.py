@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 
 from sightword.collection import Collection
-from sightword.pipeline import ingest
+from sightword.steps import ingest
 from sightword.storage.store import Missing
 from tools.chaos.load import Picture
 from tools.stack import Stack

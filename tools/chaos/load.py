@@ -11,7 +11,7 @@ from typing import TypeVar
 from sightword.collection import Collection
 from sightword.errors import Unavailable
 from sightword.schema import Job, Task, Upload
-from tests.pictures import encoded, synthetic
+from tests.samples import encoded, synthetic
 
 SIZE = (96, 72)  # small, so that the cores go to the protocol rather than to SIFT
 POPULATION = 100  # for each writer; near it, removals balance adds

@@ -9,7 +9,7 @@ from pathlib import Path
 from PIL import Image, ImageDraw, ImageEnhance, ImageOps
 
 from sightword.errors import SightwordError
-from sightword.features.decode import decode
+from sightword.pictures.decode import decode
 from sightword_api.demo import samples
 
 SIDE = 640

@@ -9,8 +9,8 @@ from pathlib import PurePosixPath
 from flask import Blueprint, Response, send_file
 from PIL import Image
 
-from sightword.collection import Rendition
 from sightword.errors import NotFound
+from sightword.interface.primitives import Rendition
 from sightword.schema import Job, Page, Record
 from sightword_api import forms, links, waiting
 from sightword_api.access import Access

@@ -3,10 +3,10 @@
 from flask import Blueprint, Response, g, request
 
 from sightword import limits
-from sightword.compiled import one_thread_each
 from sightword.errors import InvalidRequest
-from sightword.features.decode import decode, to_jpeg
-from sightword.inputs import Encoded, Stored
+from sightword.interface.inputs import Encoded, Stored
+from sightword.pictures.decode import decode, to_jpeg
+from sightword.runtime.kernels import one_thread_each
 from sightword.schema import Comparison, Hit, Query, SearchResult
 from sightword_api import forms, links
 from sightword_api.access import Access

@@ -19,9 +19,9 @@ from sightword.errors import BadImage, InvalidRequest
 from sightword.evaluation import metrics
 from sightword.evaluation.scores import Scorer, Scores
 from sightword.evaluation.truth import Labelled, held_out, read_truth
-from sightword.inputs import path_text, read_file
+from sightword.interface.inputs import path_text, read_file
+from sightword.runtime.threads import cores
 from sightword.schema import Mode, Query, Schema, Settings, VocabularyInfo, checked
-from sightword.spread import cores
 from sightword.transfer.add import AnyPath, add_paths
 from sightword.transfer.origin import File
 from sightword.transfer.plan import chunks

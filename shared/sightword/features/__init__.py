@@ -1,1 +1,1 @@
-"""From bytes to upright pixels, and from pixels to the arrays that describe a picture."""
+"""From pixels to the arrays that describe a picture."""

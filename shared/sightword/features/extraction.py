@@ -5,7 +5,7 @@ points       float32 (n, 4): x, y, scale (full-size pixels) and angle (radians)
 descriptors  uint8 (n, 128): RootSIFT, of length 512
 histogram    uint8 (1, bins): the square-rooted colour histogram
 thumbnail    uint8 (1, 16, 16, 3): the whole picture, squeezed
-appearance   (1, d): see `appearance.describe`
+global_descriptor  uint8 (1, d)
 """
 
 from collections.abc import Callable
@@ -16,9 +16,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from sightword.features import appearance, colour
+from sightword.features import colour, global_descriptor
 from sightword.features.sift import sift
-from sightword.spread import Spread
+from sightword.runtime.threads import ParallelMap
 
 Features = dict[str, np.ndarray]
 
@@ -37,19 +37,19 @@ class Extractor(NamedTuple):
     extract: Callable[[np.ndarray], Features]
 
 
-def extract(pixels: np.ndarray, size: tuple[int, int], spread: Spread = map) -> Features:
+def extract(pixels: np.ndarray, size: tuple[int, int], parallel: ParallelMap = map) -> Features:
     """`size` is the width and height that the pixels were reduced from."""
-    parts = partial(_of_keypoints, pixels, size, spread), partial(_of_the_whole, pixels)
-    keypoints, whole = spread(call, parts)
+    parts = partial(_of_keypoints, pixels, size, parallel), partial(_of_the_whole, pixels)
+    keypoints, whole = parallel(call, parts)
     return keypoints | whole
 
 
-def _of_keypoints(pixels: np.ndarray, size: tuple[int, int], spread: Spread) -> Features:
+def _of_keypoints(pixels: np.ndarray, size: tuple[int, int], parallel: ParallelMap) -> Features:
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
     zoom = min(KEYPOINT_SIDE / max(grey.shape), MOST_ENLARGEMENT)
     shape = [max(1, round(length * zoom)) for length in grey.shape[::-1]]
     grey = cv2.resize(grey, shape, interpolation=cv2.INTER_CUBIC if zoom > 1 else cv2.INTER_LINEAR)
-    points, descriptors = sift(grey, KEYPOINTS, spread)
+    points, descriptors = sift(grey, KEYPOINTS, parallel)
     scales = np.divide(size, grey.shape[::-1])
     points[:, :2] = (points[:, :2] + 0.5) * scales
     points[:, 2] *= scales.mean()
@@ -61,5 +61,5 @@ def _of_the_whole(pixels: np.ndarray) -> Features:
     return {
         "histogram": colour.histogram(small)[None],
         "thumbnail": cv2.resize(small, THUMBNAIL, interpolation=cv2.INTER_AREA)[None],
-        "appearance": appearance.describe(pixels),
+        "global_descriptor": global_descriptor.describe(pixels),
     }

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from sightword.compiled import kernel
-from sightword.spread import Spread
+from sightword.runtime.kernels import kernel
+from sightword.runtime.threads import ParallelMap
 
 STEPS = 3  # levels for each doubling of the blur
 LEVELS = STEPS + 2  # a peak needs a level on either side
@@ -57,7 +57,7 @@ def build(grey: np.ndarray) -> ScaleSpace:
     return space
 
 
-def peaks(space: ScaleSpace, spread: Spread = map) -> np.ndarray:
+def peaks(space: ScaleSpace, parallel: ParallelMap = map) -> np.ndarray:
     """A float32 row for each peak: x, y, scale (all in the picture's pixels) and strength."""
 
     def of(octaves: range) -> list[np.ndarray]:
@@ -67,7 +67,7 @@ def peaks(space: ScaleSpace, spread: Spread = map) -> np.ndarray:
         return found
 
     octaves = range(len(space.octaves))
-    first, others = spread(of, [octaves[:1], octaves[1:]])
+    first, others = parallel(of, [octaves[:1], octaves[1:]])
     return np.concatenate([np.empty((0, 4), np.float32), *first, *others])
 
 

@@ -8,10 +8,10 @@ import math
 
 import numpy as np
 
-from sightword.compiled import kernel
 from sightword.features import scale_space
 from sightword.features.scale_space import BASE_BLUR, LEVELS, STEPS, vertex
-from sightword.spread import Spread
+from sightword.runtime.kernels import kernel
+from sightword.runtime.threads import ParallelMap
 
 CELLS, DIRECTIONS = 4, 8
 LENGTH = 512
@@ -59,13 +59,15 @@ BAND, BAND_STARTS = 8 * GRID, np.array([0, 2, 6, 8]) * GRID  # a row of cells re
 BAND_WEIGHTS = _cell_weights()
 
 
-def sift(grey: np.ndarray, limit: int, spread: Spread = map) -> tuple[np.ndarray, np.ndarray]:
+def sift(
+    grey: np.ndarray, limit: int, parallel: ParallelMap = map
+) -> tuple[np.ndarray, np.ndarray]:
     """Up to `limit` keypoints (x, y, scale, angle), the best first, and their descriptors."""
     space = scale_space.build(grey)
-    peaks = _best_first(scale_space.peaks(space, spread), max(grey.shape))
+    peaks = _best_first(scale_space.peaks(space, parallel), max(grey.shape))
     cut = round(limit * FIRST_PIECE)
     pieces = [(peaks[:cut], limit), (peaks[cut:limit], limit - cut)]
-    described = spread(lambda piece: _describe_all(space.pixels, space.octaves, *piece), pieces)
+    described = parallel(lambda piece: _describe_all(space.pixels, space.octaves, *piece), pieces)
     points, descriptors = (np.concatenate(part)[:limit] for part in zip(*described, strict=True))
     return points, descriptors
 

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sightword.errors import InvalidRequest
+from sightword.index.numerals import number_in
 from sightword.index.table import Column, Table
-from sightword.numerals import number_in
 
 COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 EXPRESSION = re.compile(r"(?P<key>.+?)(?P<sign>\^=|[<>]=?|=)(?P<value>.*)", re.DOTALL)

@@ -9,8 +9,8 @@ from typing import Literal
 
 import numpy as np
 
-from sightword.compiled import kernel
 from sightword.index.segment import Entry, Segment
+from sightword.runtime.kernels import kernel
 
 
 def bag_of(labels: np.ndarray) -> Entry:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from sightword.compiled import kernel
 from sightword.index.table import Column
+from sightword.runtime.kernels import kernel
 
 RATIO = 0.8  # Lowe's: the nearest descriptor must be this much nearer than the next
 BLOCK = 2048  # stored descriptors compared at once, which bounds the memory of a search

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sightword.compiled import kernel, popcount, prefetch
-from sightword.spread import Spread, promptly
+from sightword.runtime.kernels import kernel, popcount, prefetch
+from sightword.runtime.threads import ParallelMap, promptly
 
 SAFE_ROWS = 2**16  # any uint16 is a valid index, so a damaged file cannot crash the process
 PREFETCHED = 256  # postings of a list; past those the processor sees what is coming
@@ -13,7 +13,7 @@ LISTS_AHEAD = 6  # lists are short and far apart, so the next ones are fetched d
 SHARED_ROWS = 20_000  # fewer are scanned in less time than it takes to hand segments out
 
 
-def spread_for(rows: int) -> Spread:
+def map_for(rows: int) -> ParallelMap:
     return promptly if rows >= SHARED_ROWS else map
 
 
@@ -49,20 +49,20 @@ def signature_matches(
 
 
 @kernel
-def weighed_by_sketch(
+def weighed_by_hash(
     scores: np.ndarray,
-    sketches: np.ndarray,
-    sketch: np.ndarray,
+    hashes: np.ndarray,
+    phash: np.ndarray,
     bits: np.ndarray,
     worth: np.ndarray,
 ) -> np.ndarray:
     """Each score, times the `worth` of how many of the chosen bits differ between its row's
-    sketch and the given one. Sketches are four uint64."""
+    perceptual hash and the given one. Hashes are four uint64."""
     weighed = np.empty(len(scores), np.float32)
     for row in range(len(scores)):
         distance = 0
         for k in range(4):
-            distance += popcount((sketches[row, k] ^ sketch[k]) & bits[k])
+            distance += popcount((hashes[row, k] ^ phash[k]) & bits[k])
         weighed[row] = scores[row] * worth[np.uint64(distance)]
     return weighed
 

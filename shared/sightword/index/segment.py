@@ -6,9 +6,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from sightword.compiled import kernel, read_only
 from sightword.index import table
 from sightword.index.table import Table, offsets_of
+from sightword.runtime.kernels import kernel, read_only
 
 # Rows fit 16 bits, a segment's scores stay in the cache, and a merge stays well under 1 GB.
 MOST_ROWS = 2**15

@@ -4,7 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, cast
 
 if TYPE_CHECKING:
-    from sightword.methods.parts import Method
+    from sightword.methods.protocol import Method
 
 
 def named(name: str) -> "Method":

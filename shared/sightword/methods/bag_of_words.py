@@ -8,7 +8,7 @@ import numpy as np
 from sightword.features.extraction import Features
 from sightword.index.frequencies import Frequencies, bag_of
 from sightword.index.segment import Entry, Segment
-from sightword.methods.parts import Sample, Scorer, Trained
+from sightword.methods.protocol import Sample, Scorer, Trained
 from sightword.schema import Clustering, Settings, VocabularyInfo
 from sightword.vocabulary.size import PAPER_PICTURES, Size, choose_size
 from sightword.vocabulary.words import assigner, leader_words

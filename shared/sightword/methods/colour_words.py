@@ -13,10 +13,10 @@ from sightword.features import coloured_sift
 from sightword.features.extraction import Extractor
 from sightword.methods.bag_of_words import BagOfWords, learn_words, size_for
 from sightword.methods.options import allow_only, check_bandwidth
-from sightword.methods.parts import Sample, Trained
+from sightword.methods.protocol import Sample, Trained
 from sightword.schema import Clustering, Settings
+from sightword.vocabulary.embeddings import unit
 from sightword.vocabulary.kmeans import hierarchical_kmeans
-from sightword.vocabulary.looks import unit
 from sightword.vocabulary.pca import Pca
 from sightword.vocabulary.words import LEADER_DIMENSIONS, PCA_POINTS, draw
 

@@ -12,7 +12,7 @@ from sightword.features import statistics
 from sightword.features.extraction import Extractor, Features
 from sightword.index.segment import Entry, Segment
 from sightword.methods.options import allow_only
-from sightword.methods.parts import Sample, Scorer, Trained
+from sightword.methods.protocol import Sample, Scorer, Trained
 from sightword.schema import Settings, VocabularyInfo
 from sightword.vocabulary.pca import Pca
 

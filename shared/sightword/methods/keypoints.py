@@ -8,7 +8,7 @@ from sightword.features.extraction import Features
 from sightword.index.matches import count_matches
 from sightword.index.segment import Entry, Segment
 from sightword.methods.options import allow_only
-from sightword.methods.parts import Sample, Scorer, Trained
+from sightword.methods.protocol import Sample, Scorer, Trained
 from sightword.schema import Settings, VocabularyInfo
 
 SAMPLE_PICTURES = 1  # there is nothing to learn

@@ -13,7 +13,7 @@ from sightword.features.extraction import Features
 from sightword.features.sift import LENGTH
 from sightword.methods.bag_of_words import DESCRIPTORS_PER_WORD, BagOfWords, learn_words, size_for
 from sightword.methods.options import allow_only, check_bandwidth
-from sightword.methods.parts import Sample, Trained
+from sightword.methods.protocol import Sample, Trained
 from sightword.schema import Clustering, Settings
 from sightword.vocabulary.kmeans import kmeans
 from sightword.vocabulary.words import draw

@@ -10,15 +10,15 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from sightword.compiled import kernel, read_only
 from sightword.features.extraction import Extractor, Features
 from sightword.features.sift import MIRRORED
-from sightword.index.scan import signature_matches, spread_for
+from sightword.index.scan import map_for, signature_matches
 from sightword.index.segment import Entry, Segment
 from sightword.methods.options import allow_only, check_bandwidth
-from sightword.methods.parts import Sample, Scorer, Trained
+from sightword.methods.protocol import Sample, Scorer, Trained
+from sightword.runtime.kernels import kernel, read_only
+from sightword.runtime.threads import promptly
 from sightword.schema import Settings, VocabularyInfo
-from sightword.spread import promptly
 from sightword.vocabulary.kmeans import hierarchical_kmeans
 from sightword.vocabulary.pca import Pca
 from sightword.vocabulary.size import choose_size
@@ -119,7 +119,7 @@ class Signatures:
     def scorer(self, segments: Sequence[Segment]) -> Scorer:
         lengths = np.diff(sum(segment.postings.starts.astype(np.int64) for segment in segments))
         assign = partial(self._tree.assign, words=QUERY_WORDS, probes=QUERY_PROBES)
-        spread = spread_for(sum(map(len, segments)))
+        parallel = map_for(sum(map(len, segments)))
 
         def score(query: Features) -> list[np.ndarray]:
             points = self._space.project(query["descriptors"], UNDECIDED)
@@ -136,7 +136,7 @@ class Signatures:
                 totals = totals[: len(segment)] * segment.columns["norm"].values
                 return np.minimum(totals, 1, out=totals)
 
-            return list(spread(scan, segments))
+            return list(parallel(scan, segments))
 
         return score
 

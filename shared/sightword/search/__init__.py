@@ -1,1 +1,1 @@
-"""From a query to hits: shortlist, verification and verdicts; similar, duplicates and clusters."""
+"""From a query to hits: shortlist, verification and verdicts; similar pictures and clusters."""

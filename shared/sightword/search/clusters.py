@@ -1,7 +1,7 @@
 """Sorting a collection into visual groups.
 
-A sample of looks is smoothed over its neighbour graph, which draws each dense region or chain of
-views together, and Ward's method merges it into a tree. Every other picture joins the group of
+A sample of embeddings is smoothed over its neighbour graph, which draws each dense region or chain
+of shots together, and Ward's method merges it into a tree. Every other picture joins the group of
 its nearest in the sample, so time grows linearly.
 """
 
@@ -10,10 +10,10 @@ from collections.abc import Callable
 import numpy as np
 
 from sightword.search.neighbours import Graph, distinct
+from sightword.vocabulary.embeddings import unit
 from sightword.vocabulary.kmeans import hierarchical_kmeans, nearest
-from sightword.vocabulary.looks import unit
 
-SAMPLE = 4096  # looks; their table of distances takes 64 MB
+SAMPLE = 4096  # embeddings; their table of distances takes 64 MB
 SAMPLE_PER_GROUP = 4  # at least, when very many groups are asked for
 SMOOTHING_STEPS = 16  # fewer break chains of views apart; more run neighbouring subjects together
 MOST_ESTIMATED = 128  # groups; more make no overview
@@ -21,15 +21,15 @@ BLOCK = 2**14  # pictures assigned between two reports of progress
 
 
 def cluster(
-    looks: np.ndarray, groups: int | None, report: Callable[[float], None]
+    embeddings: np.ndarray, groups: int | None, report: Callable[[float], None]
 ) -> list[np.ndarray]:
     """The rows of each group, the most typical first; the largest group first.
 
-    Equal looks stay together, so there are fewer than `groups` if too few pictures differ.
+    Equal embeddings stay together, so there are fewer than `groups` if too few pictures differ.
     """
-    if not len(looks):
+    if not len(embeddings):
         return []
-    different, places = distinct(looks)
+    different, places = distinct(embeddings)
     size = min(len(different), max(SAMPLE, SAMPLE_PER_GROUP * (groups or 0)))
     sample = unit(different[np.random.default_rng(0).choice(len(different), size, replace=False)])
     known = _partition(sample, groups)

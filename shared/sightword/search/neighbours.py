@@ -1,16 +1,16 @@
-"""The graph that joins each look to those nearest it, and diffusion over that graph."""
+"""The graph that joins each embedding to those nearest it, and diffusion over that graph."""
 
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from sightword.compiled import kernel
+from sightword.runtime.kernels import kernel
 
 NEIGHBOURS = 10
 FALLOFF = 0.1  # an edge weakens by a factor of e for each such drop in cosine
 ONE_SIDED = 0.1  # of an edge's weight, when only one end counts the other as a neighbour
-# A walk may also take edges that lead nowhere, as strong as those to unrelated looks. Without them,
-# a picture like no other would seem closely tied to whichever is least unlike it.
+# A walk may also take edges that lead nowhere, as strong as those to unrelated points. Without
+# them, a picture like no other would seem closely tied to whichever is least unlike it.
 UNRELATED = 0.25  # a cosine that chance reaches
 LEAK = NEIGHBOURS * np.exp((UNRELATED - 1) / FALLOFF)
 PERSISTENCE = 0.98  # the chance that a walk takes another step: it runs for about 50
@@ -89,8 +89,8 @@ def greatest(values: np.ndarray, k: int) -> np.ndarray:
     return columns
 
 
-def distinct(looks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def distinct(embeddings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The different rows, in an order that owes nothing to the input's, and where each row went."""
-    keys = np.ascontiguousarray(looks).view(f"V{looks.shape[1]}").ravel()
+    keys = np.ascontiguousarray(embeddings).view(f"V{embeddings.shape[1]}").ravel()
     _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
-    return looks[firsts], places
+    return embeddings[firsts], places

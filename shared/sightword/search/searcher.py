@@ -1,4 +1,4 @@
-"""Searching one snapshot: a shortlist by words, reordered by look and colour, then verified."""
+"""Searching one snapshot: a shortlist by words, reordered by other evidence, then verified."""
 
 import heapq
 from collections.abc import Sequence
@@ -7,29 +7,29 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sightword.features import fingerprint
+from sightword.features import perceptual_hash
 from sightword.features.extraction import Features
-from sightword.features.fingerprint import ALL_BITS, COLOUR_BITS
 from sightword.features.geometry import Geometry
+from sightword.features.perceptual_hash import ALL_BITS, COLOUR_BITS
 from sightword.index import scan
 from sightword.index.catalogue import Catalogue
-from sightword.methods.parts import Model
+from sightword.methods.protocol import Model
+from sightword.runtime.threads import ahead, promptly
+from sightword.runtime.timing import stage
 from sightword.schema import Verdict
 from sightword.search import similar
 from sightword.search.verdicts import RICH, boost, score_of, verdict_of
 from sightword.search.verification import Verified, verify_either_way
-from sightword.spread import ahead, promptly
-from sightword.timing import stage
-from sightword.vocabulary.looks import LENGTH
+from sightword.vocabulary.embeddings import LENGTH
 
 SHORTLIST = 64  # by words, and as many by words and colour together
-SKETCH_WORTH = np.exp(-np.arange(257, dtype=np.float32) / 24)  # by the bits that differ
-SKETCHED = 16  # candidates by sketch, for a query that its keypoints do not settle
-NO_WORDS = 1e-4  # the score of a picture that shares none, so that look and colour can order those
+HASH_WORTH = np.exp(-np.arange(257, dtype=np.float32) / 24)  # by the bits that differ
+BY_HASH = 16  # candidates by perceptual hash, for a query that its keypoints do not settle
+NO_WORDS = 1e-4  # the score of a picture that shares none, so that other evidence can order those
 # Light changes colours and a grey query has none, so unlike colours count against a picture only
 # this far: they leave it this much of the 1.3 that equal colours give.
 COLOUR_FLOOR = 0.3
-LOOK_WEIGHT = 1.5  # the same look counts 4.5 times an unrelated one
+EMBEDDING_WEIGHT = 1.5  # the same embedding counts 4.5 times an unrelated one
 # Verification ends after this many candidates in a row fail: once one has matched, and until then.
 PATIENCE = (4, 16)
 MOST_VERIFIED = 32  # unless more hits are asked for
@@ -50,11 +50,11 @@ class Searcher:
         self._score = model.scorer(catalogue.segments)
 
     def similar(
-        self, looks: np.ndarray, permitted: Sequence[np.ndarray], limit: int
+        self, embeddings: np.ndarray, permitted: Sequence[np.ndarray], limit: int
     ) -> list[Found]:
         with stage("similar"):
             positions, scores = similar.rank(
-                self.catalogue.matrices("look"), permitted, looks, limit
+                self.catalogue.matrices("embedding"), permitted, embeddings, limit
             )
         return [Found(*pair) for pair in zip(positions.tolist(), scores.tolist(), strict=True)]
 
@@ -68,22 +68,22 @@ class Searcher:
         return [Found(at, score, *judged.get(at, UNJUDGED)) for at, score in pairs]
 
     def match(
-        self, query: Features, look: np.ndarray, permitted: Sequence[np.ndarray], limit: int
+        self, query: Features, embedding: np.ndarray, permitted: Sequence[np.ndarray], limit: int
     ) -> list[Found]:
-        """By all the evidence: words, look, colour and geometry."""
+        """By all the evidence: words, embedding, colour and geometry."""
         coming_geometry = ahead(partial(Geometry.of, query))
-        sketch = fingerprint.of(query)["sketch"][0]
+        phash = perceptual_hash.of(query)["perceptual_hash"][0]
         with stage("scan"):
             parts = self._score(query)
             by_words = self._best(parts, permitted, max(limit, SHORTLIST))
             # Among a million pictures, a hard view shares fewer words than chance gives to some.
             by_colour_too = self._best(
-                self._weighed(parts, sketch, COLOUR_BITS), permitted, SHORTLIST
+                self._weighed(parts, phash, COLOUR_BITS), permitted, SHORTLIST
             )
         words = np.concatenate(parts)
         shortlist = np.union1d(by_words[:SHORTLIST], by_colour_too)
-        strengths = self._strengths(query, look, np.union1d(by_words, by_colour_too), words)
-        # In turn by all the evidence and by words alone, since look and colour can mislead.
+        strengths = self._strengths(query, embedding, np.union1d(by_words, by_colour_too), words)
+        # In turn by all the evidence and by words alone, since embedding and colour can mislead.
         ranked = sorted(shortlist.tolist(), key=strengths.__getitem__, reverse=True)
         turns = [at for pair in zip(ranked, by_words.tolist(), strict=False) for at in pair]
         turns += by_words[SHORTLIST:].tolist()
@@ -91,10 +91,10 @@ class Searcher:
         judged = verify(list(dict.fromkeys(turns))[: max(limit, MOST_VERIFIED)])
 
         if len(query["points"]) < RICH or all(v == "similar" for v, _ in judged.values()):
-            likeness = self._weighed([np.ones_like(part) for part in parts], sketch, ALL_BITS)
-            sketched = self._best(likeness, permitted, max(limit, SKETCHED))
-            strengths |= self._strengths(query, look, sketched, words)
-            unseen = [at for at in sketched.tolist() if at not in judged]
+            likeness = self._weighed([np.ones_like(part) for part in parts], phash, ALL_BITS)
+            by_hash = self._best(likeness, permitted, max(limit, BY_HASH))
+            strengths |= self._strengths(query, embedding, by_hash, words)
+            unseen = [at for at in by_hash.tolist() if at not in judged]
             judged |= verify([at for at in unseen if self._alike(query, at)])
 
         found = []
@@ -112,24 +112,26 @@ class Searcher:
         return scan.best(scores, permitted, self.catalogue.digests, count)
 
     def _weighed(
-        self, scores: Sequence[np.ndarray], sketch: np.ndarray, bits: np.ndarray
+        self, scores: Sequence[np.ndarray], phash: np.ndarray, bits: np.ndarray
     ) -> list[np.ndarray]:
-        pairs = zip(scores, self.catalogue.matrices("sketch"), strict=True)
-        spread = scan.spread_for(len(self.catalogue.digests))
-        return list(spread(lambda p: scan.weighed_by_sketch(*p, sketch, bits, SKETCH_WORTH), pairs))
+        pairs = zip(scores, self.catalogue.matrices("perceptual_hash"), strict=True)
+        parallel = scan.map_for(len(self.catalogue.digests))
+        return list(parallel(lambda p: scan.weighed_by_hash(*p, phash, bits, HASH_WORTH), pairs))
 
     def _alike(self, query: Features, position: int) -> bool:
         stored = (self.catalogue.cell(name, position) for name in ("thumbnail", "size"))
-        return fingerprint.same_picture(query["thumbnail"], query["size"], *stored)
+        return perceptual_hash.same_picture(query["thumbnail"], query["size"], *stored)
 
     def _strengths(
-        self, query: Features, look: np.ndarray, positions: np.ndarray, words: np.ndarray
+        self, query: Features, embedding: np.ndarray, positions: np.ndarray, words: np.ndarray
     ) -> dict[int, float]:
         gather = self.catalogue.gather
-        looks = gather("look", positions) @ look[0].astype(np.float32) / LENGTH**2
+        embeddings = gather("embedding", positions) @ embedding[0].astype(np.float32) / LENGTH**2
         colours = gather("histogram", positions) @ query["histogram"][0].astype(np.float32) / 255**2
         strengths = (
-            (words[positions] + NO_WORDS) * np.exp(LOOK_WEIGHT * looks) * (colours + COLOUR_FLOOR)
+            (words[positions] + NO_WORDS)
+            * np.exp(EMBEDDING_WEIGHT * embeddings)
+            * (colours + COLOUR_FLOOR)
         )
         return dict(zip(positions.tolist(), strengths.tolist(), strict=True))
 

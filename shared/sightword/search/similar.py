@@ -1,13 +1,13 @@
-"""Ranking by look: one scan of every picture, then diffusion among the nearest."""
+"""Ranking by embedding: one scan of every picture, then diffusion among the nearest."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from sightword.compiled import kernel
 from sightword.index.table import offsets_of
+from sightword.runtime.kernels import kernel
 from sightword.search.neighbours import Graph, distinct
-from sightword.vocabulary.looks import LENGTH, unit
+from sightword.vocabulary.embeddings import LENGTH, unit
 
 SHORTLIST = 1024  # pictures re-ranked; the cost grows with its square, and the gain levels off
 DIFFUSION_SHARE = 0.75  # of a score; the rest is the plain cosine
@@ -15,7 +15,10 @@ DIFFUSION_POWER = 0.25  # ties fall steeply with each step through the graph; th
 
 
 def rank(
-    looks: Sequence[np.ndarray], allowed: Sequence[np.ndarray], examples: np.ndarray, limit: int
+    embeddings: Sequence[np.ndarray],
+    allowed: Sequence[np.ndarray],
+    examples: np.ndarray,
+    limit: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The positions of the best allowed rows, counted through the segments, and their scores.
 
@@ -24,10 +27,10 @@ def rank(
     if not any(mask.any() for mask in allowed):
         return np.empty(0, np.int64), np.empty(0, np.float32)
     query = examples.sum(axis=0, dtype=np.int16)
-    dots = np.concatenate([_dots(*part, query) for part in zip(looks, allowed, strict=True)])
+    dots = np.concatenate([_dots(*part, query) for part in zip(embeddings, allowed, strict=True)])
     kept = np.flatnonzero(dots >= _nth_greatest(dots, max(limit, SHORTLIST + 1)))
     positions, dots = np.flatnonzero(np.concatenate(allowed))[kept], dots[kept]
-    found = _gather(looks, positions)
+    found = _gather(embeddings, positions)
 
     cosines = (dots / (len(examples) * LENGTH**2)).clip(-1, 1)
     scores = (1 - DIFFUSION_SHARE) * (1 + cosines) / 2
@@ -55,15 +58,15 @@ def _gather(matrices: Sequence[np.ndarray], positions: np.ndarray) -> np.ndarray
 
 
 @kernel
-def _dots(looks: np.ndarray, allowed: np.ndarray, query: np.ndarray) -> np.ndarray:
+def _dots(embeddings: np.ndarray, allowed: np.ndarray, query: np.ndarray) -> np.ndarray:
     """The query's dot product with each allowed row."""
     dots = np.empty(np.count_nonzero(allowed), np.int32)
     done = 0
-    for row in range(len(looks)):
+    for row in range(len(embeddings)):
         if allowed[row]:
             total = np.int32(0)
             for d in range(len(query)):
-                total = np.int32(total + np.int32(looks[row, d]) * np.int32(query[d]))
+                total = np.int32(total + np.int32(embeddings[row, d]) * np.int32(query[d]))
             dots[done] = total
             done += 1
     return dots

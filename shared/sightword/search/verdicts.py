@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sightword.features.fingerprint import same_picture
+from sightword.features.perceptual_hash import same_picture
 from sightword.schema import Verdict
 from sightword.search.verification import Verified
 

@@ -6,9 +6,9 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from sightword.compiled import kernel, read_only
 from sightword.features.geometry import STEPS, Geometry
-from sightword.search.alignment import align, pair_up
+from sightword.runtime.kernels import kernel, read_only
+from sightword.search.ransac import align, pair_up
 
 LEAST_INLIERS = 8  # chance gives up to about six
 # Different things share parts, too. A logo or a caption has many inliers, but they span little of

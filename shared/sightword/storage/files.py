@@ -21,7 +21,13 @@ import numpy as np
 from sightword.errors import Damaged, NewerFormat
 from sightword.storage.store import Chunks, Store
 
-FORMAT = 1
+FORMAT = 2
+FORMAT_1_NAMES = {  # of the arrays that have other names now
+    "appearance": "global_descriptor",
+    **{f"look{end}": f"embedding{end}" for end in ("", ".offsets")},
+    **{f"sketch{end}": f"perceptual_hash{end}" for end in ("", ".offsets")},
+    **{f"looks/{name}": f"embeddings/{name}" for name in ("centre", "axes")},
+}
 MAGIC = b"SIGHTWRD"
 PREFIX = struct.Struct("<8sIII")
 ALIGNMENT = 64
@@ -166,7 +172,10 @@ def _header(key: str, data: Buffer) -> dict[str, Any]:
     text = data[PREFIX.size : _body_start(key, data)]
     if not text or zlib.crc32(text) != PREFIX.unpack_from(data)[3]:
         raise DamagedFile(key)
-    return json.loads(bytes(text))
+    header = json.loads(bytes(text))
+    if PREFIX.unpack_from(data)[1] == 1:
+        header["arrays"] = {FORMAT_1_NAMES.get(k, k): v for k, v in header["arrays"].items()}
+    return header
 
 
 def _array(

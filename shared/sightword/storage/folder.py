@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from sightword.errors import Unavailable
-from sightword.storage.store import Chunks, Entry, Missing
+from sightword.storage.store import Chunks, Entry, Missing, probe
 
 # Files are written under this suffix and then linked or renamed, so none is ever seen half done.
 # Those that a crash leaves behind are listed like any other, and clean-up deletes them.
@@ -21,6 +21,12 @@ class FolderStore:
     def __init__(self, root: str | os.PathLike[str]) -> None:
         self.root = Path(root).absolute()
         self.location = str(self.root)
+        self._prepared = False
+
+    def prepare(self) -> None:
+        if not self._prepared:
+            probe(self)
+            self._prepared = True
 
     def get(self, key: str, start: int = 0, length: int | None = None) -> bytes:
         with self._explained():

@@ -11,7 +11,7 @@ from pydantic import Field
 from sightword.errors import Unavailable
 from sightword.schema import Outcome, Schema, Source, Task
 from sightword.storage import files, parcels
-from sightword.storage.home import Home, grace
+from sightword.storage.repository import Repository, grace
 from sightword.storage.store import Missing
 
 
@@ -73,7 +73,7 @@ class Logged(NamedTuple):
 
 
 def append(
-    home: Home,
+    repo: Repository,
     operations: Sequence[Operation] = (),
     originals: Mapping[int, bytes] | None = None,
     task: Task | None = None,
@@ -83,44 +83,44 @@ def append(
     now = datetime.now(UTC).isoformat(timespec="seconds")
     batch = Batch(time=now, operations=list(operations), task=task)
     # The batch goes first: while it is young, clean-up spares the originals under its name.
-    home.store.put({home.key("batches", name): files.encode(batch.model_dump(mode="json"))})
+    repo.store.put({repo.key("batches", name): files.encode(batch.model_dump(mode="json"))})
     if originals:
-        each = {original_key(home, name, slot): [data] for slot, data in originals.items()}
-        home.store.put({**parcels.wrap(home, name, originals), **each})
+        each = {original_key(repo, name, slot): [data] for slot, data in originals.items()}
+        repo.store.put({**parcels.wrap(repo, name, originals), **each})
     pictures = sum(isinstance(operation, Add) for operation in operations)
     while True:
-        head = home.log.head()
-        total = total_at(home, head) + len(operations)
+        head = repo.log.head()
+        total = total_at(repo, head) + len(operations)
         entry = Logged(head + 1, name, pictures, task.kind if task else None, total)
         _refuse_if_stalled(started)
-        if home.log.claim(entry.number, entry._asdict()):
+        if repo.log.claim(entry.number, entry._asdict()):
             _refuse_if_stalled(started)
             return entry
 
 
-def entry(home: Home, number: int) -> Logged:
-    return Logged(**home.log.read(number))
+def entry(repo: Repository, number: int) -> Logged:
+    return Logged(**repo.log.read(number))
 
 
-def entries_after(home: Home, applied: int, most: int | None = None) -> list[Logged]:
-    last = home.log.head() if most is None else home.log.up_to(applied + most)
-    return [entry(home, n) for n in range(applied + 1, last + 1)]
+def entries_after(repo: Repository, applied: int, most: int | None = None) -> list[Logged]:
+    last = repo.log.head() if most is None else repo.log.up_to(applied + most)
+    return [entry(repo, n) for n in range(applied + 1, last + 1)]
 
 
-def total_at(home: Home, number: int) -> int:
-    return entry(home, number).total if number else 0
+def total_at(repo: Repository, number: int) -> int:
+    return entry(repo, number).total if number else 0
 
 
-def read_batch(home: Home, logged: Logged) -> Batch | None:
+def read_batch(repo: Repository, logged: Logged) -> Batch | None:
     """None once clean-up has taken it: it was applied, or its writer stalled and gave up."""
     try:
-        return Batch.model_validate(files.read(home.store, home.key("batches", logged.batch)).value)
+        return Batch.model_validate(files.read(repo.store, repo.key("batches", logged.batch)).value)
     except (Missing, files.DamagedFile):
         return None
 
 
-def original_key(home: Home, batch: str, slot: int) -> str:
-    return home.key("images", batch, slot)
+def original_key(repo: Repository, batch: str, slot: int) -> str:
+    return repo.key("images", batch, slot)
 
 
 def _refuse_if_stalled(started: float) -> None:

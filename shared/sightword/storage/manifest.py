@@ -8,11 +8,11 @@ from pydantic import ConfigDict, Field
 
 from sightword.schema import Schema, Settings, Task, VocabularyInfo
 from sightword.storage import files
-from sightword.storage.home import Home, read_or_spare, with_spare
+from sightword.storage.repository import Repository, read_or_spare, with_spare
 
 
 class Frozen(Schema):
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, serialize_by_alias=True)
 
 
 class Part(Frozen):
@@ -55,7 +55,8 @@ class Manifest(Frozen):
     arrivals: int = 0  # pictures added since then
     parts: list[Part] = Field(default=[])  # oldest first
     tasks: list[Queued] = Field(default=[])  # done one at a time
-    ledger: str | None = None  # failed pictures and dismissed files
+    # Failed pictures and dismissed files, under the name that format 1 gave them.
+    exclusions: str | None = Field(None, alias="ledger")
     repairs: int = 0  # counts the times that files were rebuilt, so that readers reload them
     dropped: bool = False
 
@@ -74,24 +75,24 @@ def version_in(name: str) -> int | None:
     return int(version) if dash and version.isdigit() else None
 
 
-def read(home: Home, version: int) -> Manifest:
+def read(repo: Repository, version: int) -> Manifest:
     if not version:
         return Manifest()
-    if (state := home.manifests.read(version)["state"]) is None:
+    if (state := repo.manifests.read(version)["state"]) is None:
         return Manifest(version=version, dropped=True)
-    return Manifest.model_validate(read_or_spare(home.store, home.key("states", state)).value)
+    return Manifest.model_validate(read_or_spare(repo.store, repo.key("states", state)).value)
 
 
-def commit(home: Home, draft: Manifest) -> bool:
+def commit(repo: Repository, draft: Manifest) -> bool:
     """Make a changed copy of the latest manifest the next one. False if it was not the latest."""
     version, state = draft.version + 1, None if draft.dropped else draft.new_name()
     if state:
         content = files.encode(draft.model_dump(mode="json") | {"version": version})
-        home.store.put(with_spare(home.key("states", state), content))
-    return home.manifests.claim(version, {"state": state, "time": time.time()})
+        repo.store.put(with_spare(repo.key("states", state), content))
+    return repo.manifests.claim(version, {"state": state, "time": time.time()})
 
 
-def version_at(home: Home, moment: float) -> int:
+def version_at(repo: Repository, moment: float) -> int:
     """The version that was the latest at that time."""
-    versions = range(1, home.manifests.head() + 1)
-    return bisect.bisect(versions, moment, key=lambda version: home.manifests.read(version)["time"])
+    versions = range(1, repo.manifests.head() + 1)
+    return bisect.bisect(versions, moment, key=lambda version: repo.manifests.read(version)["time"])

@@ -9,28 +9,28 @@ from collections.abc import Mapping
 import numpy as np
 
 from sightword.storage import files
-from sightword.storage.home import Home
+from sightword.storage.repository import Repository
 from sightword.storage.store import Chunks, Missing
 
 
-def wrap(home: Home, batch: str, originals: Mapping[int, bytes]) -> dict[str, Chunks]:
+def wrap(repo: Repository, batch: str, originals: Mapping[int, bytes]) -> dict[str, Chunks]:
     """The file to store, if one is worth it."""
     small = {
         str(slot): np.frombuffer(data, np.uint8)
         for slot, data in originals.items()
-        if len(data) < home.store.request_bytes
+        if len(data) < repo.store.request_bytes
     }
-    return {_key(home, batch): files.encode(None, small)} if len(small) > 1 else {}
+    return {_key(repo, batch): files.encode(None, small)} if len(small) > 1 else {}
 
 
-def read(home: Home, batch: str) -> dict[int, bytes]:
+def read(repo: Repository, batch: str) -> dict[int, bytes]:
     """Some of the batch's originals, by slot."""
     try:
-        arrays = files.read(home.store, _key(home, batch)).arrays
+        arrays = files.read(repo.store, _key(repo, batch)).arrays
     except (Missing, files.DamagedFile):
         return {}
     return {int(slot): array.tobytes() for slot, array in arrays.items()}
 
 
-def _key(home: Home, batch: str) -> str:
-    return home.key("batches", f"{batch}.parcel")
+def _key(repo: Repository, batch: str) -> str:
+    return repo.key("batches", f"{batch}.parcel")

@@ -38,6 +38,9 @@ class Store(Protocol):
     def __hash__(self) -> int:
         """By identity: what a process has loaded is remembered for each store object."""
 
+    def prepare(self) -> None:
+        """Before a write: make sure, once, that the store exists and passes the `probe`."""
+
     def get(self, key: str, start: int = 0, length: int | None = None) -> bytes:
         """Up to `length` bytes from `start`. Raises `Missing`."""
 

@@ -1,1 +1,1 @@
-"""Moves pictures and metadata between files and any `Collection`, embedded or remote."""
+"""Moves pictures and metadata between files and any collection, embedded or remote."""

@@ -10,9 +10,9 @@ from contextlib import closing
 from pathlib import Path
 
 from sightword import limits
-from sightword.collection import Collection
 from sightword.errors import Conflict, InvalidRequest, Unavailable
-from sightword.features.decode import sniff
+from sightword.interface.primitives import Primitives
+from sightword.pictures.decode import sniff
 from sightword.schema import Job, Outcome, Upload
 from sightword.transfer.folder import Folder
 from sightword.transfer.metadata import Candidate, MetadataFile
@@ -31,7 +31,7 @@ AnyPath = str | os.PathLike[str]
 
 
 def add_paths(
-    collection: Collection,
+    collection: Primitives,
     paths: AnyPath | Iterable[AnyPath | Origin],
     *,
     replace: bool = False,
@@ -103,7 +103,7 @@ def _check_space(data: Path, plan: Plan, in_place: bool) -> None:
 class _Run:
     """The writes of one `add_paths`. They are sent ahead, and their results collected in order."""
 
-    def __init__(self, collection: Collection, watch: Watch, dry_run: bool) -> None:
+    def __init__(self, collection: Primitives, watch: Watch, dry_run: bool) -> None:
         self._collection, self.watch, self._dry_run = collection, watch, dry_run
         self._jobs: deque[tuple[Job, int]] = deque()
         self._finished = 0

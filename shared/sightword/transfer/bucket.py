@@ -13,7 +13,7 @@ from minio import credentials as providers
 from minio.error import MinioException, S3Error
 
 from sightword.errors import BadImage, InvalidRequest, NotFound, Unavailable
-from sightword.features import formats
+from sightword.pictures import formats
 from sightword.transfer.origin import File, Passed, is_hidden, reason_to_skip
 
 AMAZON = "https://s3.amazonaws.com"

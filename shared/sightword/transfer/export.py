@@ -4,10 +4,10 @@ import os
 import re
 from itertools import count
 
-from sightword.collection import Collection
 from sightword.errors import BadImage, Damaged, InvalidRequest, NotFound, Unavailable
-from sightword.features.formats import EXTENSIONS, FORMATS
-from sightword.inputs import path_text, to_path
+from sightword.interface.inputs import path_text, to_path
+from sightword.interface.primitives import Primitives
+from sightword.pictures.formats import EXTENSIONS, FORMATS
 from sightword.schema import Record
 from sightword.transfer import listing
 from sightword.transfer.origin import extension, is_hidden
@@ -22,7 +22,7 @@ DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\.|$)", re.IGNORECASE)
 
 
 def export(
-    collection: Collection, folder: str | os.PathLike[str], watch: Watch | None = None
+    collection: Primitives, folder: str | os.PathLike[str], watch: Watch | None = None
 ) -> Summary:
     """Write every picture to a new or empty folder, each under a name as near its id as is safe."""
     target = to_path(folder)

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from sightword.errors import BadImage, InvalidRequest, NotFound
-from sightword.features import formats
-from sightword.inputs import path_text, read_file, text_path, to_path
+from sightword.interface.inputs import path_text, read_file, text_path, to_path
+from sightword.pictures import formats
 from sightword.transfer import listing
 from sightword.transfer.origin import File, Passed, is_hidden, reason_to_skip
 

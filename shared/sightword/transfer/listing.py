@@ -7,7 +7,7 @@ from pathlib import Path
 import pydantic
 
 from sightword.errors import InvalidRequest
-from sightword.inputs import path_text
+from sightword.interface.inputs import path_text
 from sightword.schema import Id, Metadata, Schema, explain
 
 NAME = "sightword-export.jsonl"

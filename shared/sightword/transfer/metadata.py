@@ -8,9 +8,9 @@ from enum import IntEnum
 from typing import Any, NamedTuple
 
 from sightword.errors import InvalidRequest
-from sightword.features.formats import EXTENSIONS
-from sightword.inputs import path_text, to_path
-from sightword.numerals import is_ambiguous
+from sightword.index.numerals import is_ambiguous
+from sightword.interface.inputs import path_text, to_path
+from sightword.pictures.formats import EXTENSIONS
 from sightword.schema import Edit, checked
 from sightword.transfer.origin import extension
 from sightword.transfer.spreadsheet import Row, plain, read_sheet

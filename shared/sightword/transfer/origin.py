@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, Protocol
 
 from sightword.errors import SightwordError
-from sightword.features import formats
+from sightword.pictures import formats
 from sightword.schema import Outcome, Source
 from sightword.transfer.summary import failure
 

@@ -8,9 +8,9 @@ from itertools import islice
 from tempfile import SpooledTemporaryFile
 from typing import Any, TypeVar
 
-from sightword.collection import Collection
 from sightword.errors import Damaged, InvalidRequest, NotFound
-from sightword.features.formats import check_size
+from sightword.interface.primitives import Primitives
+from sightword.pictures.formats import check_size
 from sightword.schema import Known, Lookup, Outcome, Record, Upload, checked
 from sightword.transfer.origin import File, Origin, Passed, lineage
 from sightword.transfer.summary import Summary, Watch, failure
@@ -35,7 +35,7 @@ class Plan:
     """The files to send and, when in step with folders, the pictures whose files have gone."""
 
     def __init__(
-        self, collection: Collection, origins: Sequence[Origin], *, replace: bool, sync: bool
+        self, collection: Primitives, origins: Sequence[Origin], *, replace: bool, sync: bool
     ) -> None:
         self._collection, self._origins = collection, origins
         self._replace, self._sync = replace, sync

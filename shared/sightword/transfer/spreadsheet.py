@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple, TextIO
 
 from sightword.errors import InvalidRequest
-from sightword.inputs import path_text
+from sightword.interface.inputs import path_text
 
 SEPARATORS = ",;\t|"
 TITLE_ROWS = 20  # how far down the header is looked for

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sightword.compiled import kernel
+from sightword.runtime.kernels import kernel
 
 NOISE = -1
 

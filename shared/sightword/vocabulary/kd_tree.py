@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from sightword.compiled import kernel
+from sightword.runtime.kernels import kernel
 
 LEAF = 64  # centres; fewer cost more in branching than they save
 MOST_DIMENSIONS = 24  # past this, a search opens so many leaves that a matrix product is faster

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from sightword.compiled import kernel
-from sightword.spread import promptly
+from sightword.runtime.kernels import kernel
+from sightword.runtime.threads import promptly
 
 # Distances are computed for this many point-centre pairs at a time, to stay in the cache.
 PAIRS_AT_ONCE = 2**18

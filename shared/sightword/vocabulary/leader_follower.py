@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sightword.compiled import kernel
+from sightword.runtime.kernels import kernel
 from sightword.vocabulary.kmeans import nearest
 
 LEVELS = 3  # so that no point is compared with every centre
@@ -115,10 +115,10 @@ def _keep_largest(found: Clusters, count: int) -> Clusters:
     centres, sizes, bandwidth = found
     if len(sizes) <= count:
         return found
-    homes = np.concatenate([np.arange(count), nearest(centres[count:], centres[:count])])
+    repos = np.concatenate([np.arange(count), nearest(centres[count:], centres[:count])])
     sums = np.zeros((count, centres.shape[1]))
-    np.add.at(sums, homes, centres * sizes[:, None])
-    totals = np.bincount(homes, sizes).astype(np.int64)
+    np.add.at(sums, repos, centres * sizes[:, None])
+    totals = np.bincount(repos, sizes).astype(np.int64)
     return Clusters(*_largest_first((sums / totals[:, None]).astype(np.float32), totals), bandwidth)
 
 

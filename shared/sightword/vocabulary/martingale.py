@@ -7,7 +7,7 @@ the clusters that bring at least `min_points` points which no kept cluster holds
 
 import numpy as np
 
-from sightword.compiled import kernel
+from sightword.runtime.kernels import kernel
 from sightword.vocabulary.dbscan import (
     NOISE,
     Neighbours,

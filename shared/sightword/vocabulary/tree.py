@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from sightword.compiled import kernel, read_only
+from sightword.runtime.kernels import kernel, read_only
 from sightword.vocabulary.kmeans import kmeans, nearest
 
 

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from sightword.client import RemoteCollection
+from sightword.backends.remote import RemoteCollection
 from sightword.schema import Upload
 from tests.api.conftest import KEY, READ_KEY
 from tests.api.page.conftest import assert_accessible, assert_loaded, press

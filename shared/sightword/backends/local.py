@@ -1,0 +1,246 @@
+"""Collections in a store that this process reaches itself: embedded, or behind the HTTP API."""
+
+import math
+import re
+import time
+from collections.abc import Callable, Iterator, Sequence
+
+from sightword import limits
+from sightword.collection import Collection
+from sightword.errors import InvalidRequest, NotFound
+from sightword.index import filters
+from sightword.index.register import Register
+from sightword.interface.inputs import Example, to_filters
+from sightword.interface.primitives import Rendition, Watcher
+from sightword.pictures.decode import decode, to_jpeg
+from sightword.runtime.kernels import one_thread_each
+from sightword.schema import (
+    Comparison,
+    Edit,
+    Hit,
+    Job,
+    Known,
+    Lookup,
+    Page,
+    Query,
+    Record,
+    Report,
+    Settings,
+    Status,
+    Task,
+    Upload,
+    checked,
+    checked_name,
+)
+from sightword.serving import jobs, queries
+from sightword.serving.reader import Reader
+from sightword.state import packs
+from sightword.state.features import best_copy, read_original
+from sightword.state.snapshot import Snapshot, latest, names
+from sightword.steps import cleanup, index, submit, train
+from sightword.steps.schedule import Workers
+from sightword.storage import log, manifest
+from sightword.storage.log import Amend, Logged, Remove
+from sightword.storage.store import Store
+
+VIEW_SIDE = 1600
+SHOWN_FAILURES = 100
+POLL = (0.004, 0.1)  # seconds between looks at a job: at first, and at most
+NUDGE = 0.5  # seconds between a waiter's wake-ups, in case another process gave the work up
+
+NOTHING_TO_DO = Job(id="0", state="done", progress=1, report=Report())
+
+
+class LocalCollection(Collection):
+    def __init__(self, store: Store, workers: Workers, name: str) -> None:
+        self.name = checked_name(name)
+        self._store, self._workers = store, workers
+        self._reader = Reader(store, name)
+
+    # Writing
+
+    def submit_images(self, uploads: Sequence[Upload]) -> Job:
+        submit.check_uploads(uploads)
+        return self._submit(lambda snapshot: submit.submit_images(snapshot, uploads))
+
+    def submit_removals(self, ids: Sequence[str], *, dismiss: bool = True) -> Job:
+        submit.check_batch(len(ids), limits.BATCH_IDS, "ids")
+        removals = [Remove(id=checked(Lookup, id=id).id, dismiss=dismiss) for id in ids]
+        return self._submit(lambda snapshot: log.append(snapshot.repo, removals))
+
+    def submit_edits(self, edits: Sequence[Edit]) -> Job:
+        submit.check_batch(len(edits), limits.BATCH_IDS, "edits")
+        amendments = [Amend(id=e.id, metadata=e.metadata, merge=e.merge) for e in edits]
+        return self._submit(lambda snapshot: log.append(snapshot.repo, amendments))
+
+    def submit_task(self, task: Task) -> Job:
+        known = self._reader.current()
+        if task.kind == "train":
+            train.changed_settings(known.manifest.settings if known else Settings(), task.settings)
+        elif known is None:  # nothing to look at, and no reason to create the collection
+            return NOTHING_TO_DO.model_copy(deep=True)
+        return self._submit(lambda snapshot: log.append(snapshot.repo, task=task))
+
+    def drop(self) -> None:
+        while snapshot := self._reader.current():
+            manifest.commit(snapshot.repo, snapshot.manifest.model_copy(update={"dropped": True}))
+            if latest(snapshot.repo).manifest.dropped:
+                cleanup.sweep(snapshot.repo)
+                snapshot.repo.forget()
+                return
+
+    def _submit(self, append: Callable[[Snapshot], Logged]) -> Job:
+        def acknowledged(snapshot: Snapshot | None) -> Job:
+            assert snapshot
+            logged = append(snapshot)
+            self._workers.wake(snapshot.repo.id)
+            return Job(id=snapshot.repo.job_id(logged.number), state="pending", stage="queued")
+
+        self._store.prepare()
+        return self._reader.read(acknowledged, create=True)
+
+    # Waiting
+
+    def job(self, id: str) -> Job:
+        def described(snapshot: Snapshot | None) -> Job:
+            number = int(match[1]) if (match := re.match(r"([0-9]{1,12})-", id)) else 0
+            if (
+                snapshot
+                and id == snapshot.repo.job_id(number)
+                and 0 < number <= snapshot.repo.log.up_to(number)
+            ):
+                return jobs.describe(snapshot, number)
+            raise NotFound(f"the collection {self.name} has no job {id[:80]!r}")
+
+        return NOTHING_TO_DO if id == NOTHING_TO_DO.id else self._reader.read(described)
+
+    def wait(self, job: Job, watch: Watcher | None = None, timeout: float | None = None) -> Job:
+        for _ in self._polls(timeout):
+            if job.state != "pending" or (job := self.job(job.id)).state != "pending":
+                break
+            if watch:
+                watch(job)
+        return job
+
+    def settle(self, watch: Watcher | None = None) -> None:
+        start = self._reader.current()
+        writes = start.repo.log.head() if start else 0
+        for _ in self._polls(None):
+            snapshot = self._reader.current()
+            if not snapshot or not start or snapshot.repo.id != start.repo.id:
+                return
+            state = snapshot.manifest
+            if state.applied >= writes and index.is_settled(snapshot) and self._is_tidy(snapshot):
+                return
+            if watch and state.training:
+                watch(jobs.describe_training(snapshot, state.training))
+
+    def _is_tidy(self, snapshot: Snapshot) -> bool:
+        """A server cleans up in its own time, so nobody need wait for that."""
+        return True
+
+    def _polls(self, timeout: float | None) -> Iterator[None]:
+        started = nudged = time.monotonic()
+        yield
+        while (waited := time.monotonic() - started) < (math.inf if timeout is None else timeout):
+            if time.monotonic() - nudged > NUDGE and (snapshot := self._reader.current()):
+                nudged = time.monotonic()
+                if failure := self._workers.failure(snapshot.repo.id):
+                    raise failure
+                self._workers.wake(snapshot.repo.id)
+            time.sleep(min(max(POLL[0], waited / 10), POLL[1]))
+            yield
+
+    # Reading
+
+    def find(self, examples: Sequence[Example], query: Query) -> list[Hit]:
+        with one_thread_each:
+            return queries.find(self._reader, examples, query)
+
+    def relate(self, a: Example, b: Example) -> Comparison:
+        with one_thread_each:
+            return self._reader.read(lambda snapshot: queries.relate(snapshot, a, b))
+
+    def get(self, id: str) -> Record:
+        return self._reader.records(lambda snapshot: queries.record_of(snapshot, id).public())
+
+    def lookup(self, files: Sequence[Lookup]) -> list[Known]:
+        submit.check_batch(len(files), limits.BATCH_IDS, "files")
+        return self._reader.read(
+            lambda snapshot: (
+                submit.look_up(snapshot, files) if snapshot else [Known() for _ in files]
+            )
+        )
+
+    def page(
+        self,
+        limit: int = 100,
+        after: str | None = None,
+        offset: int = 0,
+        filter: Sequence[str] = (),
+    ) -> Page:
+        query = checked(Query, limit=limit, filter=to_filters(filter))
+        if offset < 0 or not re.fullmatch(r"[0-9]{0,18}", after or ""):
+            raise InvalidRequest("offset cannot be negative, and after must be a page's next")
+        wanted = filters.parse(query.filter)
+
+        def paged(snapshot: Snapshot | None) -> Page:
+            register = snapshot.register if snapshot else Register([])
+            found, total = register.page(wanted, int(after or 0), offset, limit + 1)
+            following = str(found[limit - 1].sequence) if len(found) > limit else None
+            return Page(images=[r.public() for r in found[:limit]], total=total, next=following)
+
+        return self._reader.records(paged)
+
+    def read(self, id: str, rendition: Rendition = "original") -> bytes:
+        def rendered(snapshot: Snapshot | None) -> bytes:
+            record = queries.record_of(snapshot, id)
+            assert snapshot
+            if rendition == "preview":
+                return packs.read_preview(snapshot.repo, record.pack, record.slot)
+            if rendition == "view":
+                data = best_copy(snapshot.repo, record)
+                with one_thread_each:
+                    return to_jpeg(decode(data, VIEW_SIDE, id).pixels, VIEW_SIDE)
+            return read_original(snapshot.repo, record, record.batch, record.slot)
+
+        return self._reader.read(rendered)
+
+    def status(self) -> Status:
+        def described(snapshot: Snapshot | None) -> Status:
+            status = Status(name=self.name, location=self._store.location)
+            if snapshot:
+                state, failures = snapshot.manifest, list(snapshot.exclusions.failures.values())
+                status.images, status.pending = state.images, _backlog(snapshot)
+                status.failed, status.failures = len(failures), failures[-SHOWN_FAILURES:]
+                status.segments, status.settings = len(state.parts), state.settings
+                status.vocabulary = state.generation.info if state.generation else None
+                if state.training:
+                    status.training = jobs.describe_training(snapshot, state.training)
+            return status
+
+        return self._reader.read(described)
+
+    def backlog(self) -> int:
+        snapshot = self._reader.current()
+        return _backlog(snapshot) if snapshot else 0
+
+    def collections(self) -> list[str]:
+        return names(self._store)
+
+    def warm_up(self) -> None:
+        """Load the index and the compiled kernels, which the first search would otherwise do."""
+        with one_thread_each:
+            self._reader.search(queries.warm_up)
+
+    def follow(self) -> None:
+        if self._reader.serving:
+            self._reader.follow()
+
+    def close(self) -> None:
+        self._reader.release()
+
+
+def _backlog(snapshot: Snapshot) -> int:
+    repo = snapshot.repo
+    return log.total_at(repo, repo.log.head()) - log.total_at(repo, snapshot.manifest.applied)

@@ -1,0 +1,1 @@
+"""Groups of copies across a collection."""

@@ -1,0 +1,1 @@
+"""Answering from a snapshot: searches, comparisons and the state of jobs."""

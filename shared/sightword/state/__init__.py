@@ -1,0 +1,1 @@
+"""What a collection holds: packs, parts, vocabularies and results, seen through snapshots."""

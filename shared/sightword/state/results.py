@@ -1,0 +1,41 @@
+"""What became of each log entry."""
+
+from collections.abc import Sequence
+
+from sightword.schema import Job, Outcome, Report
+from sightword.storage import files
+from sightword.storage.log import Logged
+from sightword.storage.repository import Repository
+from sightword.storage.store import Missing
+
+
+def key(repo: Repository, logged: Logged) -> str:
+    return repo.key("results", logged.batch)
+
+
+def record(
+    repo: Repository,
+    logged: Logged,
+    outcomes: Sequence[Outcome] = (),
+    report: Report | None = None,
+    error: str | None = None,
+) -> None:
+    """Written before the commit that makes it true. The log's order fixes what it says, so an
+    indexer that then loses the race has only done the winner's work."""
+    job = Job(
+        id=repo.job_id(logged.number),
+        state="failed" if error else "done",
+        progress=1,
+        results=list(outcomes),
+        report=report,
+        error=error,
+    )
+    repo.store.create(key(repo, logged), files.encode(job.model_dump(mode="json")))
+
+
+def read(repo: Repository, logged: Logged) -> Job:
+    try:
+        return Job.model_validate(files.read(repo.store, key(repo, logged)).value)
+    except (Missing, files.DamagedFile):
+        id = repo.job_id(logged.number)
+        return Job(id=id, state="done", progress=1, stage="its results are no longer kept")

@@ -1,0 +1,124 @@
+"""What there is to do, read from the store alone. Whoever runs the steps, they ask here."""
+
+from collections.abc import Container
+from typing import Literal, NamedTuple, Protocol
+
+from sightword.errors import Damaged
+from sightword.runtime.kernels import one_thread_each
+from sightword.runtime.threads import ParallelMap
+from sightword.runtime.timing import stage
+from sightword.state import packs, results, vocabulary
+from sightword.state.snapshot import Snapshot, latest
+from sightword.steps import cleanup, index, ingest, reports, train
+from sightword.storage import log
+from sightword.storage.repository import every_repo, repo_of
+from sightword.storage.store import Missing, Store
+
+Step = Literal["ingest", "index", "train", "reindex", "report", "clean"]
+
+LOOKAHEAD = 32  # log entries offered for ingestion at once
+
+
+class Work(NamedTuple):
+    step: Step
+    collection: str  # its id
+    argument: str = ""
+
+
+class Workers(Protocol):
+    """Whatever runs the planned work: threads in this process, or Celery."""
+
+    def wake(self, collection_id: str) -> None:
+        """There may be new work. This is only a hint, and never raises."""
+
+    def failure(self, collection_id: str) -> Exception | None:
+        """An error that those who wait should see, since nobody else will mend its cause."""
+
+    def close(self) -> None: ...
+
+
+def collection_ids(store: Store) -> list[str]:
+    """Dropped ones too: a stalled writer may have left something there to clean up."""
+    return [repo.id for _, repo in every_repo(store)]
+
+
+def plan(store: Store, collection_id: str, sent: Container[Work] = ()) -> list[Work]:
+    """Everything that can run now, each piece beside any other.
+
+    The store is not asked about the batches that were `sent` already, as a backlog has many.
+    """
+    repo = repo_of(store, collection_id)
+    snapshot = latest(repo)
+    steps: list[tuple[Step, str]] = []
+    if not snapshot.manifest.dropped:
+        steps += _for_the_log(snapshot, sent) + _for_training(snapshot) + _for_tasks(snapshot)
+        steps += [("index", "")] if index.is_due(snapshot) else []
+    steps += [("clean", "")] if cleanup.is_due(repo) else []
+    return [Work(step, collection_id, argument) for step, argument in steps]
+
+
+def run(store: Store, work: Work, parallel: ParallelMap = map) -> None:
+    repo = repo_of(store, work.collection)
+    version = repo.manifests.head()
+    try:
+        with one_thread_each, stage(work.step):
+            match work.step:
+                case "ingest":
+                    ingest.ingest(repo, int(work.argument), parallel)
+                case "index":
+                    index.index(repo, parallel)
+                case "train":
+                    train.train(repo, work.argument, parallel)
+                case "reindex":
+                    generation, part = work.argument.split("/")
+                    train.reindex(repo, generation, part, parallel)
+                case "report":
+                    reports.report(repo, int(work.argument), parallel)
+                case "clean":
+                    cleanup.clean(repo)
+    except Missing:
+        if repo.manifests.head() == version:  # otherwise it was overtaken, and is planned afresh
+            raise
+    except Damaged:
+        repo.forget()
+        raise
+
+
+def evict(store: Store) -> None:
+    """Drop the cached files that the latest manifests no longer name."""
+    for _, repo in every_repo(store):
+        store.evict(repo.prefix, latest(repo).keys())
+
+
+def _for_the_log(snapshot: Snapshot, sent: Container[Work]) -> list[tuple[Step, str]]:
+    repo, steps = snapshot.repo, list[tuple[Step, str]]()
+    for logged in log.entries_after(repo, snapshot.manifest.applied, LOOKAHEAD):
+        work = Work("ingest", repo.id, str(logged.number))
+        if work not in sent and packs.is_awaited(repo, logged):
+            steps.append((work.step, work.argument))
+    return steps
+
+
+def _for_training(snapshot: Snapshot) -> list[tuple[Step, str]]:
+    repo, training = snapshot.repo, snapshot.manifest.training
+    if training is None:
+        return []
+    name = training.generation.name
+    if not repo.store.exists(vocabulary.key(repo, training.generation)):
+        return [("train", name)]
+    if index.training_error(repo, training):
+        return []
+    return [("reindex", f"{name}/{part}") for part in index.awaited_segments(snapshot, training)]
+
+
+def _for_tasks(snapshot: Snapshot) -> list[tuple[Step, str]]:
+    repo, state = snapshot.repo, snapshot.manifest
+    queued = [log.entry(repo, task.number) for task in state.tasks]
+    # A check does not wait its turn: what it mends may be what holds up the others.
+    head = repo.log.head()
+    waiting = queued + ([log.entry(repo, head)] if head > state.applied else [])
+    ready = [logged for logged in waiting if logged.task == "check"]
+    if queued and not state.training and queued[0].task not in ("train", "check"):
+        erasing = any(part.removed_since == 0 for part in state.parts)
+        ready += [] if erasing and queued[0].task == "compact" else queued[:1]
+    return [("report", str(e.number)) for e in ready if not repo.store.exists(results.key(repo, e))]

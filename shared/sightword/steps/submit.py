@@ -1,0 +1,100 @@
+"""The way in: from a user's request to an acknowledged log entry."""
+
+import hashlib
+from collections.abc import Sequence
+
+import numpy as np
+
+from sightword import limits
+from sightword.errors import InvalidRequest, TooLarge
+from sightword.pictures.decode import sniff
+from sightword.schema import Known, Lookup, Outcome, Record, Upload
+from sightword.state.snapshot import Snapshot
+from sightword.steps.operations import amendment_for, file_hash
+from sightword.storage import log
+from sightword.storage.log import Add, Logged, Operation, Refused
+from sightword.storage.store import Missing
+
+
+def check_batch(count: int, limit: int, what: str) -> None:
+    if count > limit:
+        raise TooLarge(f"{count:,} {what} in one request is past the limit of {limit:,}")
+
+
+def check_uploads(uploads: Sequence[Upload]) -> None:
+    check_batch(len(uploads), limits.BATCH_IMAGES, "images")
+    check_batch(sum(len(upload.data) for upload in uploads), limits.BATCH_BYTES, "bytes")
+    if any(upload.in_place and not upload.source for upload in uploads):
+        raise InvalidRequest("only a file can be indexed in place")
+
+
+def submit_images(snapshot: Snapshot, uploads: Sequence[Upload]) -> Logged:
+    operations = [_operation(upload) for upload in uploads]
+    present = snapshot.register.find("id", [operation.id for operation in operations])
+    unsettled = _pending_ids(snapshot) if present else set()
+    for slot, add in enumerate(operations):
+        # The picture that an id already has is neither stored nor looked at again.
+        if isinstance(add, Add) and add.id in present and add.id not in unsettled:
+            record = snapshot.register.record(present[add.id])
+            if record.sha256 == add.sha256 and not add.replace:
+                operations[slot] = amendment_for(add)
+        unsettled.add(add.id)
+    originals = {
+        slot: uploads[slot].data
+        for slot, add in enumerate(operations)
+        if isinstance(add, Add) and not add.in_place
+    }
+    return log.append(snapshot.repo, operations, originals)
+
+
+def look_up(snapshot: Snapshot, wanted: Sequence[Lookup]) -> list[Known]:
+    register, dismissed = snapshot.register, snapshot.exclusions.dismissed
+    by_id = register.find("id", [file.id for file in wanted])
+    by_source = register.find("source", [file.source.path for file in wanted if file.source])
+    unsettled = _pending_ids(snapshot) if by_id or by_source else set()
+
+    def settled(position: int | None) -> Record | None:
+        record = None if position is None else register.record(position)
+        return record.public() if record and record.id not in unsettled else None
+
+    hashes = [file_hash(file.source) if file.source and len(dismissed) else 0 for file in wanted]
+    return [
+        Known(
+            by_id=settled(by_id.get(file.id)),
+            by_source=settled(by_source.get(file.source.path) if file.source else None),
+            dismissed=gone,
+        )
+        for file, gone in zip(
+            wanted, np.isin(np.array(hashes, np.uint64), dismissed).tolist(), strict=True
+        )
+    ]
+
+
+def _operation(upload: Upload) -> Operation:
+    sha256 = hashlib.sha256(upload.data).hexdigest()
+    id = upload.id or sha256
+    name = upload.name or id
+    try:
+        sniff(upload.data, name)
+    except InvalidRequest as error:
+        return Refused(
+            id=id, outcome=Outcome(id=id, status="failed", error=str(error), code=error.code)
+        )
+    options = {key: getattr(upload, key) for key in ("metadata", "source", "replace", "in_place")}
+    return Add(id=id, name=name, sha256=sha256, size=len(upload.data), **options)
+
+
+def _pending_ids(snapshot: Snapshot) -> set[str]:
+    """Those that acknowledged writes name, and that this snapshot may so be wrong about."""
+    repo = snapshot.repo
+    seen: dict[str, list[str]] = repo.memo.get("pending ids", {})
+    pending = {}
+    for logged in log.entries_after(repo, snapshot.manifest.applied):
+        if logged.batch not in seen:
+            batch = log.read_batch(repo, logged)
+            if batch is None and repo.manifests.head() > snapshot.manifest.version:
+                raise Missing(repo.key("batches", logged.batch))  # applied and cleaned up meanwhile
+            seen[logged.batch] = [operation.id for operation in (batch or log.Batch()).operations]
+        pending[logged.batch] = seen[logged.batch]
+    repo.memo["pending ids"] = pending
+    return {id for ids in pending.values() for id in ids}

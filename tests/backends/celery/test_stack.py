@@ -1,0 +1,158 @@
+"""The services as separate processes, with two replicas each of ingestion, indexer and API."""
+
+import json
+import os
+from contextlib import contextmanager
+
+import pytest
+import urllib3
+
+from sightword.backends.celery import leases
+from sightword.errors import Unavailable
+from sightword.schema import Upload
+from tests.samples import encoded, jpeg, synthetic
+from tests.servers import fetched
+from tools.chaos.run import SCALE, Chaos
+from tools.processes import wait_until
+from tools.stack import Stack
+
+PICTURES = 12
+
+
+@pytest.fixture(scope="module")
+def stack(tmp_path_factory):
+    for package in ("redis-server", "minio-server"):
+        fetched(package)
+    variables = {"SIGHTWORD_GRACE_SECONDS": "8", "SIGHTWORD_THREADS": "1"}
+    with Stack(tmp_path_factory.mktemp("stack"), variables, **SCALE) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def replicas(stack):
+    """One collection, through each API replica."""
+    with stack.open("photos", 0) as first, stack.open("photos", 1) as second:
+        both = [first, second]
+        jobs = [both[n % 2].submit_images([upload(n)]) for n in range(PICTURES)]
+        assert [first.wait(job, timeout=180).state for job in jobs] == ["done"] * PICTURES
+        first.settle()
+        yield both
+
+
+def upload(seed, size=(160, 120)):
+    return Upload(data=jpeg(seed, size), id=f"{seed}.jpg")
+
+
+def best(replica, seed):
+    return replica.search(encoded(synthetic(seed)[10:110, 20:150]), limit=1)[0].id
+
+
+def log_lines(replica):
+    return [json.loads(line) for line in replica.log.read_text().splitlines()]
+
+
+@contextmanager
+def away(server, how):
+    server.pause() if how == "paused" else server.kill()
+    try:
+        yield
+    finally:
+        server.resume() if how == "paused" else server.start()
+        server.wait_ready()
+
+
+def test_every_replica_finds_every_picture(replicas):
+    for replica in replicas:
+        assert [best(replica, n) for n in range(PICTURES)] == [f"{n}.jpg" for n in range(PICTURES)]
+        assert replica.read("3.jpg") == jpeg(3)
+
+
+def test_a_write_that_is_done_shows_on_the_other_replica(replicas):
+    first, second = replicas
+    first.add(jpeg(100), "new")
+    assert best(second, 100) == "new"
+    second.remove("new")
+    assert best(first, 100) != "new"
+
+
+def test_one_bad_image_fails_alone(replicas):
+    first, _ = replicas
+    job = first.wait(first.submit_images([Upload(data=jpeg(101)[:900], id="cut"), upload(102)]))
+    assert [outcome.status for outcome in job.results] == ["failed", "added"]
+    assert "cut" in job.results[0].error
+
+
+def test_the_ingestion_workers_do_the_re_indexing(stack, replicas):
+    first, second = replicas
+    assert first.train(words=64).vocabulary.words == 64
+    assert best(second, 5) == "5.jpg"
+    metrics = [urllib3.request("GET", f"{r.url}/metrics").data for r in stack.replicas["ingestion"]]
+    assert any(b'sightword_stage_seconds_count{stage="reindex"}' in text for text in metrics)
+    assert all(b'sightword_stage_seconds_count{stage="ingest"}' in text for text in metrics)
+
+
+def test_logs_are_json_and_carry_the_job_across_services(stack, replicas):
+    first, _ = replicas
+    job = first.wait(first.submit_images([upload(103)]))
+    lines = [line for replica in stack.services for line in log_lines(replica)]
+    services = {line["service"] for line in lines if line.get("job") == job.id}
+    assert services == {"api", "ingestion", "indexer"}
+    assert not any(secret in str(lines) for secret in stack.variables.values() if len(secret) > 8)
+
+
+def test_the_stack_needs_its_key(stack):
+    assert urllib3.request("GET", f"{stack.url}/v1/collections/photos").status == 401
+
+
+@pytest.mark.parametrize("how", ["killed", "paused"])
+def test_without_minio_searches_answer_and_writes_get_503(stack, replicas, how):
+    for replica in replicas:
+        best(replica, 1)
+    with away(stack.minio, how):
+        assert [best(replica, 2) for replica in replicas] == ["2.jpg"] * 2
+        assert all(api.ready() for api in stack.replicas["api"])
+        answer = urllib3.request(
+            "POST",
+            f"{stack.url}/v1/collections/photos/images",
+            fields={"image": ("a.jpg", jpeg(104))},
+            headers={"Authorization": f"Bearer {stack.key}"},
+            retries=False,
+            timeout=60,
+        )
+        assert (answer.status, answer.json()["code"]) == (503, Unavailable.code)
+
+
+def test_without_redis_writes_are_kept_and_workers_outlive_a_restart_during_a_task(stack, replicas):
+    first, second = replicas
+    workers = [replica.family()[0].pid for replica in stack.services]
+    slow = [Upload(data=jpeg(n, (640, 480)), id=f"slow-{n}") for n in range(200, 224)]
+    running = first.submit_images(slow)
+    with stack.redis.client() as redis:
+        wait_until(lambda: redis.keys(f"{leases.PREFIX}ingest/*"), "the task to start")
+    with away(stack.redis, "killed"):
+        queued = first.submit_images([upload(105)])
+        assert [best(replica, 2) for replica in replicas] == ["2.jpg"] * 2
+        wait_until(
+            lambda: first.job(running.id).stage != "reading pictures", "the task to end", 120
+        )
+    assert second.wait(queued, timeout=120).state == "done"
+    assert best(second, 105) == "105.jpg"
+    assert [replica.family()[0].pid for replica in stack.services] == workers
+    with stack.redis.client() as redis:
+        listening = len(stack.services) - len(replicas)
+        wait_until(lambda: redis.info()["blocked_clients"] == listening, "every worker to listen")
+
+
+def test_a_short_chaos_run(stack):
+    findings = Chaos(stack, seed=1, longest_pause=3).run(operations=280, faults=7)
+    assert findings.violations == []
+    assert findings.operations.total() >= 280
+    assert findings.gone > 0
+
+
+def test_every_process_shuts_down_cleanly(stack):
+    """The last test of this stack."""
+    family = [member for process in stack for member in process.family()]
+    assert set(stack.stop().values()) == {os.EX_OK}
+    assert not [member for member in family if member.is_running() and member.status() != "zombie"]
+    assert all(log_lines(replica) for replica in stack.services)
