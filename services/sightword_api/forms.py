@@ -48,11 +48,11 @@ def to_encoded(file: FileStorage) -> Encoded:
     return Encoded(_content(file), name_of(file))
 
 
-def to_example(file: FileStorage | None, id: str | None, fields: str) -> Example:
+def to_example(file: FileStorage | None, id: str | None, fields: str, page: int = 1) -> Example:
     if file is not None and id is None:
         return to_encoded(file)
     if file is None and id is not None:
-        return Stored(id)
+        return Stored(id, page)
     raise InvalidRequest(f"give either {fields}")
 
 

@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field, InstanceOf, WithJsonSchema
 from werkzeug.datastructures import FileStorage
 
 from sightword import limits
-from sightword.schema import Edit, Id, Known, Lookup, Query, Region, Request, Schema
+from sightword.schema import Edit, Id, Known, Listing, Lookup, Move, Query, Region, Request, Schema
 
 # A wait ends at some point even if every worker is down.
 LONGEST_WAIT = 600
@@ -39,6 +39,9 @@ RegionText = Annotated[
 ]
 
 
+Page = Annotated[int, Field(ge=1, le=limits.PAGES)]
+
+
 class Linking(Request):
     links: bool = Field(False, description="Add signed addresses of each picture's files.")
 
@@ -54,15 +57,12 @@ class Naming(Request):
     id: Id
 
 
-class Paging(Request):
-    limit: int = Field(100, ge=1, le=limits.HITS)
-    after: str | None = Field(None, description="The `next` of the page before.")
-    offset: int = Field(0, ge=0, lt=2**31)
-    filter: list[str] = Field([], max_length=limits.FILTERS)
+class Paging(Listing):
     links: bool = True
 
 
 class FileRequest(Naming):
+    page: Page = 1
     version: str = ""
     expires: int = Field(0, ge=0, lt=2**40)
     signature: str = ""
@@ -84,6 +84,7 @@ class UploadForm(Request):
 class SearchForm(Query):
     image: list[File] = Field([], max_length=limits.EXAMPLES)
     id: list[Id] = Field([], max_length=limits.EXAMPLES, description="A stored picture.")
+    page: list[Page] = Field([], max_length=limits.EXAMPLES, description="Of each `id`, in order.")
     region: RegionText = None
 
 
@@ -92,8 +93,10 @@ class CompareForm(Request):
 
     a: File | None = None
     a_id: Id | None = None
+    a_page: Page = 1
     b: File | None = None
     b_id: Id | None = None
+    b_page: Page = 1
 
 
 class RenderForm(Request):
@@ -111,8 +114,16 @@ class Edits(Request):
     edits: list[Edit] = Field(max_length=limits.BATCH_IDS)
 
 
+class Moves(Request):
+    moves: list[Move] = Field(max_length=limits.BATCH_IDS)
+
+
 class Lookups(Request):
     files: list[Lookup] = Field(max_length=limits.BATCH_IDS)
+
+
+class Comparing(Request):
+    against: str | None = Field(None, description="Seek copies of this collection's pictures.")
 
 
 class Grouping(Request):

@@ -51,6 +51,8 @@ def evaluate(
     colour: options.Colour = None,
     alpha: options.Alpha = None,
     eigenimages: options.Eigenimages = None,
+    detail: options.Detail = None,
+    meaning: options.Meaning = None,
 ) -> None:
     """Score a method on labelled pictures.
 

@@ -58,6 +58,14 @@ Eigenimages = Annotated[
     bool | None,
     typer.Option("--eigenimages/--no-eigenimages", help="For global-pca: use the raw pixels."),
 ]
+Detail = Annotated[
+    str | None,
+    typer.Option(metavar="fine|normal", help="fine: small details find large pictures too."),
+]
+Meaning = Annotated[
+    bool | None,
+    typer.Option("--meaning/--no-meaning", help="Use a model, to search by words and by kind."),
+]
 
 
 def settings(arguments: dict[str, Any]) -> dict[str, Any]:

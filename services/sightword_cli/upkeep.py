@@ -30,6 +30,8 @@ def train(
     colour: options.Colour = None,
     alpha: options.Alpha = None,
     eigenimages: options.Eigenimages = None,
+    detail: options.Detail = None,
+    meaning: options.Meaning = None,
 ) -> None:
     """Retrain now, or change how pictures are indexed.
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Self
 
 from sightword import errors
-from sightword.interface.inputs import Image, Stored, to_example, to_filters, to_upload
+from sightword.interface.inputs import Filters, Image, Stored, to_example, to_filters, to_upload
 from sightword.interface.primitives import Primitives, Watcher
 from sightword.schema import (
     Cluster,
@@ -17,6 +17,7 @@ from sightword.schema import (
     Hit,
     Job,
     Mode,
+    Move,
     Outcome,
     Query,
     Region,
@@ -86,6 +87,10 @@ class Collection(Primitives):
         """Remove one picture for good. Raises `NotFound`."""
         return self._only(self.submit_removals([id]))
 
+    def restore(self, id: str) -> Outcome:
+        """Bring back a picture whose file has vanished. Raises `NotFound`."""
+        return self._only(self.submit_moves([checked(Move, id=id, action="restore")]))
+
     def update(self, id: str, metadata: Mapping[str, Any], *, merge: bool = False) -> Outcome:
         """Replace a picture's metadata or, with `merge`, only the given keys."""
         return self._only(self.submit_edits([checked(Edit, id=id, metadata=metadata, merge=merge)]))
@@ -98,14 +103,17 @@ class Collection(Primitives):
         mode: Mode = "match",
         limit: int = 10,
         region: Region | None = None,
-        filter: Mapping[str, Any] | Sequence[str] | str | None = None,
+        filter: Filters = None,
+        text: str | None = None,
+        quick: bool = False,
     ) -> list[Hit]:
-        """Rank the stored pictures against an image, or against the stored picture `id`.
+        """Rank the stored pictures against an image, the stored picture `id`, or a `text`.
 
         Several examples are combined in `similar` mode. `filter` is a mapping from a metadata key
         to a value or a list of values, or expressions such as `"price<20"` and `"id^=2024/"`.
         """
-        query = checked(Query, mode=mode, limit=limit, region=region, filter=to_filters(filter))
+        options = {"mode": mode, "limit": limit, "region": region, "text": text, "quick": quick}
+        query = checked(Query, filter=to_filters(filter), **options)
         images: Sequence[Any]
         images = [] if image is None else image if isinstance(image, list | tuple) else [image]
         ids = [] if id is None else [id] if isinstance(id, str) else id

@@ -13,4 +13,6 @@ METADATA_DEPTH = 32
 HITS = 10_000  # the largest `limit`, of a search or a page
 EXAMPLES = 16  # pictures combined in one query
 FILTERS = 64
+TEXT_LENGTH = 1000  # characters, of a search by words
+PAGES = 2000  # of one document
 WORDS = 2**20

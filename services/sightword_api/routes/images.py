@@ -11,7 +11,7 @@ from PIL import Image
 
 from sightword.errors import NotFound
 from sightword.interface.primitives import Rendition
-from sightword.schema import Job, Page, Record
+from sightword.schema import Job, Keys, Page, Record
 from sightword_api import forms, links, waiting
 from sightword_api.access import Access
 from sightword_api.admission import adds_backlog, slow
@@ -21,6 +21,7 @@ from sightword_api.messages import (
     Findings,
     Linking,
     Lookups,
+    Moves,
     Naming,
     Paging,
     Removals,
@@ -49,7 +50,7 @@ def add_images(name: str, query: Waiting, form: UploadForm) -> Response:
 @operation("Pictures", Page, Access.READ)
 def list_images(name: str, query: Paging) -> Page:
     """List the pictures, oldest first."""
-    page = collection(name).page(query.limit, query.after, query.offset, query.filter)
+    page = collection(name).listed(query)
     if query.links:
         return page.model_copy(update={"images": links.attached(name, page.images)})
     return page
@@ -101,6 +102,21 @@ def edit_metadata(name: str, query: Waiting, json: Edits) -> Response:
     return waiting.accepted(name, collection(name).submit_edits(json.edits), query)
 
 
+@routes.post("/moves")
+@slow
+@operation("Pictures", Job, later=True)
+def move_images(name: str, query: Waiting, json: Moves) -> Response:
+    """Say what has become of pictures' files, or restore missing pictures."""
+    return waiting.accepted(name, collection(name).submit_moves(json.moves), query)
+
+
+@routes.get("/keys")
+@operation("Pictures", Keys, Access.READ)
+def list_keys(name: str) -> Keys:
+    """List the keys that filters can test, each with its commonest values."""
+    return collection(name).keys()
+
+
 @routes.post("/lookups")
 @operation("Pictures", Findings, Access.READ)
 def look_up(name: str, query: Linking, json: Lookups) -> Findings:
@@ -124,7 +140,7 @@ def read_file(name: str, rendition: Rendition, query: FileRequest) -> Response:
     record = collection(name).get(query.id)
     if not record.sha256.startswith(query.version):
         raise NotFound(f"{query.id!r} has been replaced since this link was made")
-    read = partial(collection(name).read, query.id, rendition)
+    read = partial(collection(name).read, query.id, rendition, query.page)
     # A view is decoded on demand, which costs as much memory as a search.
     content = service().searchers.submit(read).result() if rendition == "view" else read()
     if rendition == "original":

@@ -6,7 +6,7 @@ from sightword.schema import Job, Settings, Task
 from sightword_api import waiting
 from sightword_api.access import Access
 from sightword_api.admission import slow
-from sightword_api.messages import Grouping, Waiting
+from sightword_api.messages import Comparing, Grouping, Waiting
 from sightword_api.openapi import operation
 from sightword_api.routes import COLLECTION
 from sightword_api.service import collection
@@ -29,9 +29,9 @@ def train(name: str, query: Waiting, json: Settings) -> Response:
 @routes.post("/duplicates")
 @slow
 @operation("Jobs", Job, Access.READ, later=True)
-def find_duplicates(name: str, query: Waiting) -> Response:
+def find_duplicates(name: str, query: Waiting, json: Comparing) -> Response:
     """Find groups of copies. Nothing is deleted."""
-    return _submit(name, Task(kind="duplicates"), query)
+    return _submit(name, Task(kind="duplicates", against=json.against), query)
 
 
 @routes.post("/clusters")
@@ -64,6 +64,13 @@ def check(name: str, query: Waiting) -> Response:
 def get_job(name: str, id: str, query: Waiting) -> Job:
     """Follow a job. Once it is done, it has a result for each picture, or a report."""
     return waiting.followed(name, collection(name).job(id), query)
+
+
+@routes.delete("/jobs/<id>")
+@operation("Jobs", Job)
+def cancel_job(name: str, id: str) -> Job:
+    """Give up a job that has not ended. It then fails, having changed nothing."""
+    return collection(name).cancel(id)
 
 
 @routes.post("/settle")

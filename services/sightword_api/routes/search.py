@@ -1,5 +1,7 @@
 """Searching and comparing."""
 
+from itertools import chain, repeat
+
 from flask import Blueprint, Response, g, request
 
 from sightword import limits
@@ -37,14 +39,17 @@ def search(name: str, query: Linking, form: SearchForm) -> SearchResult:
     Several examples are combined in `similar` mode. A `filter` is `KEY=VALUE` (repeat a key for
     one of several), `KEY<N`, `KEY<=N`, `KEY>N`, `KEY>=N` or `id^=PREFIX`.
     """
-    if not form.image and not form.id:
-        raise InvalidRequest("give a file as `image`, or the `id` of a stored picture")
-    g.query = ", ".join([*map(forms.name_of, form.image), *form.id])  # errors carry it too
+    if not (form.image or form.id or form.text):
+        raise InvalidRequest("give a file as `image`, the `id` of a stored picture, or a `text`")
+    g.query = (
+        ", ".join([*map(forms.name_of, form.image), *form.id]) or form.text
+    )  # errors carry it too
     pictures = collection(name)
-    options = Query(mode=form.mode, limit=form.limit, region=form.region, filter=form.filter)
+    options = Query(**{name: getattr(form, name) for name in Query.model_fields})
+    stored = map(Stored, form.id, chain(form.page, repeat(1)))
 
     def find() -> list[Hit]:
-        return pictures.find([*map(forms.to_encoded, form.image), *map(Stored, form.id)], options)
+        return pictures.find([*map(forms.to_encoded, form.image), *stored], options)
 
     hits = service().searchers.submit(find).result()
     if query.links:
@@ -60,8 +65,8 @@ def compare(name: str, form: CompareForm) -> Comparison:
     pictures = collection(name)
 
     def relate() -> Comparison:
-        a = forms.to_example(form.a, form.a_id, "a file `a` or an id `a_id`")
-        b = forms.to_example(form.b, form.b_id, "a file `b` or an id `b_id`")
+        a = forms.to_example(form.a, form.a_id, "a file `a` or an id `a_id`", form.a_page)
+        b = forms.to_example(form.b, form.b_id, "a file `b` or an id `b_id`", form.b_page)
         return pictures.relate(a, b)
 
     return service().searchers.submit(relate).result()

@@ -7,10 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 from sightword import limits
 from sightword.collection import Collection
-from sightword.errors import InvalidRequest, NotFound
-from sightword.index import filters
-from sightword.index.register import Register
-from sightword.interface.inputs import Example, to_filters
+from sightword.errors import NotFound
+from sightword.interface.inputs import Example
 from sightword.interface.primitives import Rendition, Watcher
 from sightword.pictures.decode import decode, to_jpeg
 from sightword.runtime.kernels import one_thread_each
@@ -19,8 +17,11 @@ from sightword.schema import (
     Edit,
     Hit,
     Job,
+    Keys,
     Known,
+    Listing,
     Lookup,
+    Move,
     Page,
     Query,
     Record,
@@ -29,10 +30,9 @@ from sightword.schema import (
     Status,
     Task,
     Upload,
-    checked,
     checked_name,
 )
-from sightword.serving import jobs, queries
+from sightword.serving import jobs, keys, queries, records
 from sightword.serving.reader import Reader
 from sightword.state import packs
 from sightword.state.features import best_copy, read_original
@@ -40,7 +40,8 @@ from sightword.state.snapshot import Snapshot, latest, names
 from sightword.steps import cleanup, index, submit, train
 from sightword.steps.schedule import Workers
 from sightword.storage import log, manifest
-from sightword.storage.log import Amend, Logged, Remove
+from sightword.storage.log import Logged
+from sightword.storage.operations import Operation
 from sightword.storage.store import Store
 
 VIEW_SIDE = 1600
@@ -64,14 +65,13 @@ class LocalCollection(Collection):
         return self._submit(lambda snapshot: submit.submit_images(snapshot, uploads))
 
     def submit_removals(self, ids: Sequence[str], *, dismiss: bool = True) -> Job:
-        submit.check_batch(len(ids), limits.BATCH_IDS, "ids")
-        removals = [Remove(id=checked(Lookup, id=id).id, dismiss=dismiss) for id in ids]
-        return self._submit(lambda snapshot: log.append(snapshot.repo, removals))
+        return self._log(submit.removals(ids, dismiss))
 
     def submit_edits(self, edits: Sequence[Edit]) -> Job:
-        submit.check_batch(len(edits), limits.BATCH_IDS, "edits")
-        amendments = [Amend(id=e.id, metadata=e.metadata, merge=e.merge) for e in edits]
-        return self._submit(lambda snapshot: log.append(snapshot.repo, amendments))
+        return self._log(submit.amendments(edits))
+
+    def submit_moves(self, moves: Sequence[Move]) -> Job:
+        return self._log(submit.moves(moves))
 
     def submit_task(self, task: Task) -> Job:
         known = self._reader.current()
@@ -88,6 +88,9 @@ class LocalCollection(Collection):
                 cleanup.sweep(snapshot.repo)
                 snapshot.repo.forget()
                 return
+
+    def _log(self, operations: Sequence[Operation]) -> Job:
+        return self._submit(lambda snapshot: log.append(snapshot.repo, operations))
 
     def _submit(self, append: Callable[[Snapshot], Logged]) -> Job:
         def acknowledged(snapshot: Snapshot | None) -> Job:
@@ -113,6 +116,9 @@ class LocalCollection(Collection):
             raise NotFound(f"the collection {self.name} has no job {id[:80]!r}")
 
         return NOTHING_TO_DO if id == NOTHING_TO_DO.id else self._reader.read(described)
+
+    def cancel(self, id: str) -> Job:
+        raise NotImplementedError
 
     def wait(self, job: Job, watch: Watcher | None = None, timeout: float | None = None) -> Job:
         for _ in self._polls(timeout):
@@ -162,7 +168,7 @@ class LocalCollection(Collection):
             return self._reader.read(lambda snapshot: queries.relate(snapshot, a, b))
 
     def get(self, id: str) -> Record:
-        return self._reader.records(lambda snapshot: queries.record_of(snapshot, id).public())
+        return self._reader.records(lambda snapshot: records.record_of(snapshot, id).public())
 
     def lookup(self, files: Sequence[Lookup]) -> list[Known]:
         submit.check_batch(len(files), limits.BATCH_IDS, "files")
@@ -172,29 +178,15 @@ class LocalCollection(Collection):
             )
         )
 
-    def page(
-        self,
-        limit: int = 100,
-        after: str | None = None,
-        offset: int = 0,
-        filter: Sequence[str] = (),
-    ) -> Page:
-        query = checked(Query, limit=limit, filter=to_filters(filter))
-        if offset < 0 or not re.fullmatch(r"[0-9]{0,18}", after or ""):
-            raise InvalidRequest("offset cannot be negative, and after must be a page's next")
-        wanted = filters.parse(query.filter)
+    def listed(self, listing: Listing) -> Page:
+        return self._reader.records(lambda snapshot: records.page(snapshot, listing))
 
-        def paged(snapshot: Snapshot | None) -> Page:
-            register = snapshot.register if snapshot else Register([])
-            found, total = register.page(wanted, int(after or 0), offset, limit + 1)
-            following = str(found[limit - 1].sequence) if len(found) > limit else None
-            return Page(images=[r.public() for r in found[:limit]], total=total, next=following)
+    def keys(self) -> Keys:
+        return self._reader.records(keys.in_use)
 
-        return self._reader.records(paged)
-
-    def read(self, id: str, rendition: Rendition = "original") -> bytes:
+    def read(self, id: str, rendition: Rendition = "original", page: int = 1) -> bytes:
         def rendered(snapshot: Snapshot | None) -> bytes:
-            record = queries.record_of(snapshot, id)
+            record = records.record_of(snapshot, id)
             assert snapshot
             if rendition == "preview":
                 return packs.read_preview(snapshot.repo, record.pack, record.slot)
@@ -210,6 +202,7 @@ class LocalCollection(Collection):
         def described(snapshot: Snapshot | None) -> Status:
             status = Status(name=self.name, location=self._store.location)
             if snapshot:
+                status.exists = True
                 state, failures = snapshot.manifest, list(snapshot.exclusions.failures.values())
                 status.images, status.pending = state.images, _backlog(snapshot)
                 status.failed, status.failures = len(failures), failures[-SHOWN_FAILURES:]

@@ -18,8 +18,11 @@ from sightword.schema import (
     Edit,
     Hit,
     Job,
+    Keys,
     Known,
+    Listing,
     Lookup,
+    Move,
     Page,
     Query,
     Record,
@@ -79,12 +82,19 @@ class RemoteCollection(Collection):
     def submit_edits(self, edits: Sequence[Edit]) -> Job:
         return Job.model_validate_json(self._call("POST", "/edits", body={"edits": list(edits)}))
 
+    def submit_moves(self, moves: Sequence[Move]) -> Job:
+        return Job.model_validate_json(self._call("POST", "/moves", body={"moves": list(moves)}))
+
     def submit_task(self, task: Task) -> Job:
-        body = {"train": task.settings, "clusters": {"groups": task.groups}}.get(task.kind, {})
+        options = task.model_dump(exclude_defaults=True, exclude={"kind"})
+        body = task.settings if task.kind == "train" else options
         return Job.model_validate_json(self._call("POST", f"/{task.kind}", body=body))
 
     def job(self, id: str) -> Job:
         return self._job(id, wait=False)
+
+    def cancel(self, id: str) -> Job:
+        return Job.model_validate_json(self._call("DELETE", f"/jobs/{quote(id, safe='')}"))
 
     def wait(self, job: Job, watch: Watcher | None = None, timeout: float | None = None) -> Job:
         deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
@@ -123,15 +133,16 @@ class RemoteCollection(Collection):
                 outage.endure(error)
 
     def find(self, examples: Sequence[Example], query: Query) -> list[Hit]:
-        fields: Fields = [_example(example, "image", "id") for example in examples]
-        fields += [("mode", query.mode), ("limit", str(query.limit))]
+        fields = [field for example in examples for field in _example(example, "image", "id")]
+        options = query.model_dump(exclude_defaults=True, exclude={"filter", "region"})
+        fields += [(name, str(value)) for name, value in options.items()]
         fields += [("filter", expression) for expression in query.filter]
         if query.region:
             fields.append(("region", ",".join(map(str, query.region))))
         return SearchResult.model_validate_json(self._call("POST", "/search", form=fields)).hits
 
     def relate(self, a: Example, b: Example) -> Comparison:
-        fields = [_example(a, "a", "a_id"), _example(b, "b", "b_id")]
+        fields = _example(a, "a", "a_id") + _example(b, "b", "b_id")
         return Comparison.model_validate_json(self._call("POST", "/compare", form=fields))
 
     def get(self, id: str) -> Record:
@@ -143,18 +154,16 @@ class RemoteCollection(Collection):
         answer = json.loads(self._call("POST", "/lookups", body={"files": list(files)}))
         return [Known.model_validate(known) for known in answer["files"]]
 
-    def page(
-        self,
-        limit: int = 100,
-        after: str | None = None,
-        offset: int = 0,
-        filter: Sequence[str] = (),
-    ) -> Page:
-        query = {"limit": limit, "after": after, "offset": offset, "filter": filter, "links": False}
+    def listed(self, listing: Listing) -> Page:
+        query = listing.model_dump(exclude_defaults=True) | {"links": False}
         return Page.model_validate_json(self._call("GET", "/images", query=query))
 
-    def read(self, id: str, rendition: Rendition = "original") -> bytes:
-        return self._call("GET", f"/files/{quote(rendition, safe='')}", query={"id": id})
+    def keys(self) -> Keys:
+        return Keys.model_validate_json(self._call("GET", "/keys"))
+
+    def read(self, id: str, rendition: Rendition = "original", page: int = 1) -> bytes:
+        query = {"id": id, "page": page}
+        return self._call("GET", f"/files/{quote(rendition, safe='')}", query=query)
 
     def status(self) -> Status:
         status = Status.model_validate_json(self._call("GET", ""))
@@ -252,10 +261,10 @@ def _file(name: str, data: bytes) -> tuple[str, bytes]:
     return name.replace("\\", "\\\\"), data  # urllib3 leaves them, and the server unescapes
 
 
-def _example(example: Example, file: str, id: str) -> tuple[str, str | tuple[str, bytes]]:
+def _example(example: Example, file: str, id: str) -> Fields:
     if isinstance(example, Stored):
-        return id, example.id
-    return file, _file(example.name, example.data)
+        return [(id, example.id), (id.replace("id", "page"), str(example.page))]
+    return [(file, _file(example.name, example.data))]
 
 
 def _error(answer: bytes, response: urllib3.BaseHTTPResponse, url: str) -> errors.SightwordError:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     import numpy as np
 
 Image: TypeAlias = "str | os.PathLike[str] | bytes | PIL.Image.Image | np.ndarray"
+Filters: TypeAlias = Mapping[str, Any] | Sequence[str] | str | None
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Stored:
     """A picture in the collection."""
 
     id: str
+    page: int = 1
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,7 @@ def to_upload(
     return checked(Upload, data=example.data, **fields)
 
 
-def to_filters(filter: Mapping[str, Any] | Sequence[str] | str | None) -> list[str]:
+def to_filters(filter: Filters) -> list[str]:
     """Filter expressions, from a mapping of keys to a value or to several permitted values."""
     if not isinstance(filter, Mapping):
         return [] if filter is None else [filter] if isinstance(filter, str) else list(filter)

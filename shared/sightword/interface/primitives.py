@@ -2,23 +2,27 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from typing import Literal
+from typing import Any, Literal
 
 from sightword import limits
-from sightword.interface.inputs import Example
+from sightword.interface.inputs import Example, Filters, to_filters
 from sightword.schema import (
     Comparison,
     Edit,
     Hit,
     Job,
+    Keys,
     Known,
+    Listing,
     Lookup,
+    Move,
     Page,
     Query,
     Record,
     Status,
     Task,
     Upload,
+    checked,
 )
 
 Watcher = Callable[[Job], None]
@@ -31,11 +35,23 @@ class Primitives(ABC):
 
     name: str
 
-    def records(self, filter: Sequence[str] = ()) -> Iterator[Record]:
-        """Every picture's record, oldest first."""
+    def page(
+        self,
+        limit: int = 100,
+        after: str | None = None,
+        offset: int = 0,
+        filter: Filters = (),
+        **options: Any,
+    ) -> Page:
+        """Some of the records. The other options are those of `Listing`."""
+        place = {"limit": limit, "after": after, "offset": offset}
+        return self.listed(checked(Listing, filter=to_filters(filter), **place, **options))
+
+    def records(self, filter: Filters = (), **options: Any) -> Iterator[Record]:
+        """Every picture's record, oldest first. The options are those of `Listing`."""
         after = None
         while True:
-            page = self.page(limit=limits.HITS // 10, after=after, filter=filter)
+            page = self.page(limits.HITS // 10, after, filter=filter, **options)
             yield from page.images
             if (after := page.next) is None:
                 return
@@ -51,10 +67,17 @@ class Primitives(ABC):
     def submit_edits(self, edits: Sequence[Edit]) -> Job: ...
 
     @abstractmethod
+    def submit_moves(self, moves: Sequence[Move]) -> Job: ...
+
+    @abstractmethod
     def submit_task(self, task: Task) -> Job: ...
 
     @abstractmethod
     def job(self, id: str) -> Job: ...
+
+    @abstractmethod
+    def cancel(self, id: str) -> Job:
+        """Give up a job that has not ended. It then fails, having changed nothing."""
 
     @abstractmethod
     def wait(self, job: Job, watch: Watcher | None = None, timeout: float | None = None) -> Job:
@@ -78,16 +101,13 @@ class Primitives(ABC):
         """Records that a pending write may change are left out, so skipping on them is safe."""
 
     @abstractmethod
-    def page(
-        self,
-        limit: int = 100,
-        after: str | None = None,
-        offset: int = 0,
-        filter: Sequence[str] = (),
-    ) -> Page: ...
+    def listed(self, listing: Listing) -> Page: ...
 
     @abstractmethod
-    def read(self, id: str, rendition: Rendition = "original") -> bytes:
+    def keys(self) -> Keys: ...
+
+    @abstractmethod
+    def read(self, id: str, rendition: Rendition = "original", page: int = 1) -> bytes:
         """The original file, or an upright JPEG with no EXIF: a small preview or a large view."""
 
     @abstractmethod

@@ -3,10 +3,12 @@
 from sightword.errors import InvalidRequest
 from sightword.schema import Settings
 
+OF_EVERY_METHOD = ("method", "detail", "meaning")
+
 
 def allow_only(settings: Settings, *options: str) -> None:
     """Refuse any other option that is set."""
-    for name in settings.model_dump(exclude_defaults=True, exclude={"method", *options}):
+    for name in settings.model_dump(exclude_defaults=True, exclude={*OF_EVERY_METHOD, *options}):
         has = f"its options are {', '.join(options)}" if options else "it has no options"
         raise InvalidRequest(f"{name} does not apply to the method {settings.method}: {has}")
 

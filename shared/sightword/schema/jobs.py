@@ -11,6 +11,7 @@ from sightword.schema.pictures import Outcome
 
 MethodName = Literal["signatures", "colour-words", "sift-words", "keypoints", "global-pca"]
 Clustering = Literal["lf", "kmeans"]
+Detail = Literal["normal", "fine"]
 
 
 class Settings(Request):
@@ -24,6 +25,8 @@ class Settings(Request):
     colour: bool | None = None
     alpha: Annotated[float, Field(ge=0, le=1)] | None = None
     eigenimages: bool | None = None
+    detail: Detail = "normal"  # fine: large pictures are indexed in tiles too
+    meaning: bool = False  # keep the model's embedding of every picture
 
 
 class Task(Request):
@@ -32,6 +35,7 @@ class Task(Request):
     kind: Literal["train", "compact", "check", "duplicates", "clusters"]
     settings: dict[str, Any] = {}  # train: the `Settings` to change
     groups: Annotated[int, Field(ge=1, le=limits.HITS)] | None = None  # clusters
+    against: str | None = None  # duplicates: the collection whose pictures to seek copies of
 
 
 class Report(Schema):
@@ -64,9 +68,19 @@ class VocabularyInfo(Schema):
     trained_on: int = 0  # pictures in the collection at the time
 
 
+class Meaning(Schema):
+    """How far the model has come through the collection."""
+
+    model: str
+    pending: int  # pictures that a search by words does not cover yet
+    progress: float  # 0..1
+    error: str | None = omitted_when_none()  # why the work cannot go on
+
+
 class Status(Schema):
     name: str
     location: str
+    exists: bool = False  # one that does not reads as empty
     images: int = 0
     pending: int = 0  # acknowledged operations that searches do not show yet
     failed: int = 0
@@ -75,3 +89,6 @@ class Status(Schema):
     settings: Settings = Field(default_factory=Settings)
     vocabulary: VocabularyInfo | None = None
     training: Job | None = None
+    missing: int = 0  # pictures whose files have vanished, which `restore` can bring back
+    behind: int = 0  # pictures that lack a feature set, since their originals are out of reach
+    meaning: Meaning | None = None

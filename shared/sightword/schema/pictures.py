@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from sightword import limits
 from sightword.schema.base import Id, Metadata, Request, Schema, SourcePath, omitted_when_none
 
 
@@ -13,6 +14,17 @@ class Source(Request):
     path: SourcePath
     size: Annotated[int, Field(ge=0)]
     modified: str = Field(max_length=64)  # opaque: nanoseconds for a file, the ETag in a bucket
+
+
+class Info(Request):
+    """What a file says about itself, in EXIF, IPTC and XMP. Its location is never read."""
+
+    taken: str | None = None  # ISO 8601, as precise as the file has it
+    title: str | None = None
+    caption: str | None = None
+    creator: str | None = None
+    keywords: list[str] = []
+    camera: str | None = None
 
 
 class Upload(Request):
@@ -29,6 +41,25 @@ class Edit(Request):
     id: Id
     metadata: Metadata
     merge: bool = False  # keep the keys that `metadata` does not have
+
+
+class Move(Request):
+    """Says what has become of a picture's file."""
+
+    id: Id
+    action: Literal["vanish", "restore"]
+
+
+class Listing(Request):
+    """Which records a page holds."""
+
+    limit: Annotated[int, Field(ge=1, le=limits.HITS)] = 100
+    after: str | None = Field(None, description="The `next` of the page before.")
+    offset: Annotated[int, Field(ge=0, lt=2**31)] = 0
+    filter: list[str] = Field(default=[], max_length=limits.FILTERS)
+    text: str | None = Field(None, description="Words that its id, metadata or info must hold.")
+    order: Literal["added", "taken"] = "added"
+    missing: bool = Field(False, description="List the pictures whose files have vanished instead.")
 
 
 class Lookup(Request):
@@ -57,6 +88,8 @@ class Record(Schema):
     source: Source | None = None
     in_place: bool = False
     metadata: dict[str, Any] = {}
+    info: Info = Field(default_factory=Info)
+    pages: int = 1
     links: Links | None = omitted_when_none()
 
 
@@ -72,6 +105,12 @@ class Page(Schema):
     images: list[Record]  # oldest first
     total: int
     next: str | None = None  # pass as `after` for the following page
+
+
+class Keys(Schema):
+    """What filters can test."""
+
+    keys: dict[str, list[str]]  # each with its commonest values
 
 
 class Outcome(Schema):

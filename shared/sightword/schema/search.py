@@ -18,6 +18,8 @@ class Query(Request):
     mode: Mode = "match"
     limit: Annotated[int, Field(ge=1, le=limits.HITS)] = 10
     region: Region | None = None
+    quick: bool = False  # the glance alone, with no closer look
+    text: Annotated[str, Field(min_length=1, max_length=limits.TEXT_LENGTH)] | None = None
     # KEY=VALUE (repeat a key for one of several), KEY>=N, KEY>N, KEY<=N, KEY<N, id^=PREFIX
     filter: list[str] = Field(default=[], max_length=limits.FILTERS)
 
@@ -29,6 +31,9 @@ class Hit(Schema):
     inliers: int = 0
     mirrored: bool = False
     outline: list[Point] | None = None  # the matched area in the stored image
+    query_outline: list[Point] | None = None  # and in the query
+    differences: list[list[Point]] = []  # where the two disagree, in the stored image
+    page: int | None = None  # counted from 1, in a file that has pages
     metadata: dict[str, Any] = {}
     width: int
     height: int

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from sightword import limits
-from sightword.errors import InvalidRequest, NotFound, TooLarge
+from sightword.errors import InvalidRequest, TooLarge
 from sightword.features import extraction, global_descriptor
 from sightword.features.extraction import Extractor, Features
 from sightword.features.geometry import Geometry
@@ -22,6 +22,7 @@ from sightword.search.searcher import Found
 from sightword.search.verdicts import boost, score_of, verdict_of
 from sightword.search.verification import Verified, verify_either_way
 from sightword.serving.reader import Reader, Served
+from sightword.serving.records import record_of
 from sightword.state.features import extractor_of, load_features, read_original
 from sightword.state.snapshot import Snapshot
 
@@ -31,12 +32,6 @@ class _Begun(Encoded):
     """A query that is being decoded, at the usual size."""
 
     picture: Callable[[], Picture] = field(kw_only=True)
-
-
-def record_of(snapshot: Snapshot | None, id: str) -> StoredRecord:
-    if snapshot is None or (position := snapshot.register.find("id", [id]).get(id)) is None:
-        raise NotFound(f"no picture has the id {id}")
-    return snapshot.register.record(position)
 
 
 def find(reader: Reader, examples: Sequence[Example], query: Query) -> list[Hit]:

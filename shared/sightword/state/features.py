@@ -16,7 +16,7 @@ from sightword.state import packs
 from sightword.state.packs import Slot
 from sightword.storage import log
 from sightword.storage.files import DamagedFile
-from sightword.storage.log import Add
+from sightword.storage.operations import Add
 from sightword.storage.repository import Repository
 from sightword.storage.store import Missing
 

@@ -14,7 +14,7 @@ from sightword.state.features import _extra, _keep_extras, extractor_of, read_or
 from sightword.state.packs import Slot
 from sightword.state.snapshot import latest
 from sightword.storage import log, parcels
-from sightword.storage.log import Add
+from sightword.storage.operations import Add
 from sightword.storage.repository import Repository
 
 PREVIEW_SIDE = 320

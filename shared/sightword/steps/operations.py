@@ -11,7 +11,8 @@ from sightword.index.records import StoredRecord
 from sightword.index.register import Register
 from sightword.schema import Edit, Outcome, Source, checked
 from sightword.state.snapshot import Exclusions
-from sightword.storage.log import Add, Amend, Batch, Logged, Operation, Refused, Remove
+from sightword.storage.log import Batch, Logged
+from sightword.storage.operations import Add, Amend, Operation, Refused, Remove
 
 REMEMBERED_FAILURES = limits.HITS
 

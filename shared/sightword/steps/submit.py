@@ -8,11 +8,12 @@ import numpy as np
 from sightword import limits
 from sightword.errors import InvalidRequest, TooLarge
 from sightword.pictures.decode import sniff
-from sightword.schema import Known, Lookup, Outcome, Record, Upload
+from sightword.schema import Edit, Known, Lookup, Move, Outcome, Record, Upload, checked
 from sightword.state.snapshot import Snapshot
 from sightword.steps.operations import amendment_for, file_hash
 from sightword.storage import log
-from sightword.storage.log import Add, Logged, Operation, Refused
+from sightword.storage.log import Logged
+from sightword.storage.operations import Add, Amend, Operation, Refused, Remove
 from sightword.storage.store import Missing
 
 
@@ -45,6 +46,20 @@ def submit_images(snapshot: Snapshot, uploads: Sequence[Upload]) -> Logged:
         if isinstance(add, Add) and not add.in_place
     }
     return log.append(snapshot.repo, operations, originals)
+
+
+def removals(ids: Sequence[str], dismiss: bool) -> list[Operation]:
+    check_batch(len(ids), limits.BATCH_IDS, "ids")
+    return [Remove(id=checked(Lookup, id=id).id, dismiss=dismiss) for id in ids]
+
+
+def amendments(edits: Sequence[Edit]) -> list[Operation]:
+    check_batch(len(edits), limits.BATCH_IDS, "edits")
+    return [Amend(id=edit.id, metadata=edit.metadata, merge=edit.merge) for edit in edits]
+
+
+def moves(moves: Sequence[Move]) -> list[Operation]:
+    raise NotImplementedError
 
 
 def look_up(snapshot: Snapshot, wanted: Sequence[Lookup]) -> list[Known]:

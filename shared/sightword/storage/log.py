@@ -4,56 +4,16 @@ import time
 import uuid
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import NamedTuple
 
 from pydantic import Field
 
 from sightword.errors import Unavailable
-from sightword.schema import Outcome, Schema, Source, Task
+from sightword.schema import Schema, Task
 from sightword.storage import files, parcels
+from sightword.storage.operations import Add, Operation
 from sightword.storage.repository import Repository, grace
 from sightword.storage.store import Missing
-
-
-class Add(Schema):
-    op: Literal["add"] = "add"
-    id: str
-    name: str
-    sha256: str
-    size: int
-    metadata: dict[str, Any] | None = None
-    source: Source | None = None
-    replace: bool = False
-    in_place: bool = False
-
-
-class Amend(Schema):
-    """Changes a record. With `sha256`, it is an add of the very picture that the id has."""
-
-    op: Literal["amend"] = "amend"
-    id: str
-    sha256: str | None = None
-    metadata: dict[str, Any] | None = None
-    merge: bool = False
-    source: Source | None = None
-    in_place: bool = False
-
-
-class Remove(Schema):
-    op: Literal["remove"] = "remove"
-    id: str
-    dismiss: bool = True
-
-
-class Refused(Schema):
-    """An add that failed on arrival. It is logged so that its job has every result, in order."""
-
-    op: Literal["refused"] = "refused"
-    id: str
-    outcome: Outcome
-
-
-Operation = Annotated[Add | Amend | Remove | Refused, Field(discriminator="op")]
 
 
 class Batch(Schema):

@@ -1,0 +1,48 @@
+"""The operations that a batch in the log can hold."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from sightword.schema import Outcome, Schema, Source
+
+
+class Add(Schema):
+    op: Literal["add"] = "add"
+    id: str
+    name: str
+    sha256: str
+    size: int
+    metadata: dict[str, Any] | None = None
+    source: Source | None = None
+    replace: bool = False
+    in_place: bool = False
+
+
+class Amend(Schema):
+    """Changes a record. With `sha256`, it is an add of the very picture that the id has."""
+
+    op: Literal["amend"] = "amend"
+    id: str
+    sha256: str | None = None
+    metadata: dict[str, Any] | None = None
+    merge: bool = False
+    source: Source | None = None
+    in_place: bool = False
+
+
+class Remove(Schema):
+    op: Literal["remove"] = "remove"
+    id: str
+    dismiss: bool = True
+
+
+class Refused(Schema):
+    """An add that failed on arrival. It is logged so that its job has every result, in order."""
+
+    op: Literal["refused"] = "refused"
+    id: str
+    outcome: Outcome
+
+
+Operation = Annotated[Add | Amend | Remove | Refused, Field(discriminator="op")]
