@@ -11,11 +11,11 @@ FRAGILE = """
 import os, sys
 from sightword.pictures import isolation
 real = isolation.decode
-def decode(data, side, name):
+def decode(data, side, name, *more):
     if name == "p2" and not os.path.exists(sys.argv[1]):
         os.mkdir(sys.argv[1])
         os.kill(os.getpid(), 9)
-    return os.kill(os.getpid(), 11) if name == "p1" else real(data, side, name)
+    return os.kill(os.getpid(), 11) if name == "p1" else real(data, side, name, *more)
 isolation.decode = decode
 isolation.serve()
 """

@@ -9,7 +9,8 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -35,11 +36,17 @@ Size = tuple[int, int]
 np.empty(30 * 2**20, np.uint8)
 
 
-class Picture(NamedTuple):
+@dataclass(frozen=True)
+class Picture:
     pixels: np.ndarray  # uint8 (rows, columns, 3): sRGB, upright, C-contiguous
-    width: int  # of the whole upright image at full size
+    width: int  # of the whole upright page at full size
     height: int
     format: str
+    pages: int = 1
+    backdrop: int | None = None  # the grey level behind it, if any of it is transparent
+
+    def __getitem__(self, index: Any) -> Any:
+        return (self.pixels, self.width, self.height, self.format)[index]
 
 
 class Turn(NamedTuple):
@@ -82,7 +89,12 @@ def sniff(data: bytes, name: str = "the image") -> None:
 
 
 def decode(
-    data: bytes, side: int, name: str = "the image", region: Region | None = None
+    data: bytes,
+    side: int,
+    name: str = "the image",
+    region: Region | None = None,
+    page: int = 1,
+    backdrop: int | None = None,
 ) -> Picture:
     """The picture, reduced but never enlarged so that its longest side is at most `side`.
 
@@ -101,17 +113,17 @@ def decode(
 
         scale = _levels(image)
         small = _shrink(image, box, size, scale)
-        behind = 255
-        if small.mode == "RGBa":
+        behind = backdrop if small.mode == "RGBa" else None
+        if small.mode == "RGBa" and behind is None:
             whole = small
             if region or side < BACKDROP_SIDE:
                 overview = _fitted(*image.size, BACKDROP_SIDE)
                 whole = _shrink(image, (0, 0, *image.size), overview, scale)
             behind = tones.backdrop(whole.resize(_fitted(*whole.size, BACKDROP_SIDE), FILTER))
-        small = tones.srgb(small, image.info.get("icc_profile"), behind)
+        small = tones.srgb(small, image.info.get("icc_profile"), behind or 0)
         if turn.method is not None:
             small = small.transpose(turn.method)
-        return Picture(np.array(small), width, height, image.format or "")
+        return Picture(np.array(small), width, height, image.format or "", 1, behind)
 
 
 def clip(

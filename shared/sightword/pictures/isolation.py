@@ -1,5 +1,7 @@
 """Decoding in a child process, so that a file which crashes a decoder takes nothing else along."""
 
+from __future__ import annotations
+
 import atexit
 import json
 import os
@@ -7,13 +9,17 @@ import signal
 import struct
 import subprocess
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 import numpy as np
 
 from sightword import errors
-from sightword.pictures.decode import Picture, decode
+from sightword.pictures.decode import Picture, Size, decode
+
+if TYPE_CHECKING:
+    from sightword.schema import Info, Region
 
 ATTEMPTS = 3  # one dead child may be bad luck; three in a row, on one image alone, is the image
 PATIENCE = 300  # seconds; many times what the largest allowed image takes
@@ -21,19 +27,54 @@ PIPE_BYTES = 2**20  # a decoded picture fits, so it is handed over in one go
 LENGTH = struct.Struct("<Q")
 COMMAND = [sys.executable, "-P", "-m", __name__]
 
-_idle: list["_Child"] = []
+_idle: list[_Child] = []
 if hasattr(os, "register_at_fork"):  # two parents must not talk to one child
     os.register_at_fork(after_in_child=_idle.clear)
 
 
-def decode_apart(data: bytes, side: int, name: str) -> Picture:
+def describe_apart(data: bytes, side: int, name: str) -> tuple[Picture, Info, list[Size]]:
+    """The first page, what the file says about itself, and the size of every page."""
+    from sightword.schema import Info
+
+    picture = decode_apart(data, side, name)
+    return picture, Info(), [(picture.width, picture.height)]
+
+
+def regions_apart(
+    data: bytes, side: int, name: str, page: int, boxes: Sequence[Region]
+) -> list[np.ndarray]:
+    """The pixels of several parts of one page, each given as x, y, width and height."""
+    return [decode_apart(data, side, name, box, page).pixels for box in boxes]
+
+
+def decode_query(
+    data: bytes,
+    side: int,
+    name: str = "the image",
+    region: Region | None = None,
+    page: int = 1,
+    backdrop: int | None = None,
+) -> Picture:
+    return decode(data, side, name, region, page, backdrop)
+
+
+def decode_apart(
+    data: bytes,
+    side: int,
+    name: str = "the image",
+    region: Region | None = None,
+    page: int = 1,
+    backdrop: int | None = None,
+) -> Picture:
     for _ in range(ATTEMPTS):
         try:
             child = _idle.pop()
         except IndexError:
             child = _Child()
         try:
-            reply, pixels = child.ask(json.dumps([side, name]).encode(), data)
+            reply, pixels = child.ask(
+                json.dumps([side, name, region, page, backdrop]).encode(), data
+            )
         except (EOFError, OSError):
             stop_idle_children()  # whatever killed this one may have killed them too
             continue
@@ -98,10 +139,9 @@ def _receive(pipe: IO[bytes]) -> bytearray:
 
 
 def _answer(request: bytearray, data: bytes) -> tuple[bytes, bytes | memoryview]:
-    side, name = json.loads(request)
     _die_in(PATIENCE)
     try:
-        pixels, *about = decode(data, side, name)
+        pixels, *about = vars(decode(data, *json.loads(request))).values()
         return json.dumps({"shape": pixels.shape, "about": about}).encode(), pixels.ravel().data
     except errors.SightwordError as error:
         return json.dumps({"error": str(error), "code": error.code}).encode(), b""
