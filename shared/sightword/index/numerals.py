@@ -10,6 +10,7 @@ GROUPED = re.compile(
     re.ASCII,
 )
 AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}", re.ASCII)
+CODE = re.compile(r"[+-]?0\d.*|\d+e\d+", re.ASCII | re.IGNORECASE)
 PADDING = "$€£¥ \xa0\u202f"
 LONGEST = 100  # characters
 
@@ -17,6 +18,11 @@ LONGEST = 100  # characters
 def is_ambiguous(text: str) -> bool:
     """Whether its comma could mark either thousands or decimals, as in "1,234"."""
     return bool(AMBIGUOUS.fullmatch(_bare(text)))
+
+
+def is_code(text: str) -> bool:
+    """Whether it names a thing rather than counts, as "007" and "12E3" do."""
+    return bool(CODE.fullmatch(_bare(text)))
 
 
 def number_in(text: str) -> int | float | None:

@@ -80,7 +80,7 @@ def to_filters(filter: Filters) -> list[str]:
         values = wanted if isinstance(wanted, list | tuple | set | frozenset) else [wanted]
         if not values:  # no expression at all would permit every picture
             raise InvalidRequest(f"the filter on {key!r} lists no values")
-        if not isinstance(key, str) or re.search(r"[=<>]|\^$", key):
+        if not isinstance(key, str) or re.search(r"[=<>]|[!~^]$", key):
             raise InvalidRequest(f"{key!r} cannot be a filter's key; write comparisons as text")
         for value in values:
             plain = value.item() if hasattr(value, "item") else value  # a NumPy scalar

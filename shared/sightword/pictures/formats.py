@@ -179,3 +179,7 @@ class _Heif(Image.Image):
         size = self.width, bottom - top
         rows = Image.frombytes(self.mode, size, pixels[top * stride :], "raw", self.mode, stride)
         return rows.crop((left, 0, right, rows.height))
+
+
+def usual_extension(format: str) -> str:
+    return FORMATS[format].extensions.split()[0]

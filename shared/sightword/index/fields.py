@@ -1,0 +1,116 @@
+"""A record's id, metadata and info as keys with values, in the columns that filters read."""
+
+import hashlib
+import json
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from typing import Any, Literal
+
+import numpy as np
+
+from sightword.index import table
+from sightword.index.dates import period_in
+from sightword.index.numerals import is_code, number_in
+from sightword.index.table import Table
+from sightword.schema import Record
+
+COLUMNS = (
+    "id",  # composed, in UTF-8
+    "taken",  # one for each row: YYYYMMDDhhmmss, or 0
+    "field_keys",  # one for each value, as are the next two
+    "field_terms",  # equal where key and value are
+    "field_lengths",
+    "field_text",  # the values in turn, as `searchable` has them
+    "span_keys",  # one for each value that is a number, and for each that is a date
+    "spans",  # its least and greatest
+)
+FORMER_COLUMNS = ("terms", "number_keys", "numbers")
+END = b"\xff"  # of each value's text; UTF-8 never holds this byte
+ACCENTS = re.compile("[\u0300-\u036f]")
+
+Scale = Literal["number", "date"]
+
+
+def hashed(*parts: object) -> int:
+    text = json.dumps(parts).encode()
+    return int.from_bytes(hashlib.blake2b(text, digest_size=8).digest(), "little")
+
+
+@lru_cache(maxsize=4096)
+def key_hash(key: str, scale: Scale | None = None) -> int:
+    return hashed(key, scale)
+
+
+def composed(text: str) -> str:
+    """As it is typed. macOS stores "é" as two characters."""
+    return unicodedata.normalize("NFC", text)
+
+
+def term(key: str, text: str) -> int:
+    """The same for "7" and "7.00", and for "north" and "North", but not for "7" and "007"."""
+    number = None if is_code(text) else number_in(text)
+    return hashed(key, composed(text.casefold()) if number is None else number)
+
+
+def id_term(id: str) -> int:
+    """Ids that differ in case belong to different pictures."""
+    return hashed(composed(id))
+
+
+def searchable(text: str) -> bytes:
+    """Without case or accents, and with single spaces."""
+    bare = composed(ACCENTS.sub("", unicodedata.normalize("NFKD", text))).casefold()
+    return " ".join(bare.split()).encode(errors="replace")
+
+
+def values_of(record: Record) -> list[tuple[str, str]]:
+    """Each key with each of its values. The id comes first."""
+    info = {f"info.{name}": value for name, value in record.info if value}
+    return [("id", record.id), *_leaves(record.metadata, ""), *_leaves(info, "")]
+
+
+def cells_of(record: Record) -> dict[str, np.ndarray]:
+    values = values_of(record)
+    texts = [searchable(text) + END for _, text in values]
+    spans: list[tuple[int, tuple[float, float]]] = []
+    for key, text in values:
+        if (number := number_in(text)) is not None:
+            spans.append((key_hash(key, "number"), (number, number)))
+        if period := period_in(text):
+            spans.append((key_hash(key, "date"), period))
+    terms = [id_term(record.id), *(term(key, text) for key, text in values[1:])]
+    taken, _ = period_in(record.info.taken or "") or (0, 0)
+    return {
+        "id": np.frombuffer(composed(record.id).encode(), np.uint8),
+        "taken": np.array([taken], np.int64),
+        "field_keys": np.array([key_hash(key) for key, _ in values], np.uint64),
+        "field_terms": np.array(terms, np.uint64),
+        "field_lengths": np.array([len(text) for text in texts], np.int32),
+        "field_text": np.frombuffer(b"".join(texts), np.uint8),
+        "span_keys": np.array([key for key, _ in spans], np.uint64),
+        "spans": np.array([span for _, span in spans], np.float64).reshape(-1, 2),
+    }
+
+
+def upgraded(stored: Table) -> Table:
+    """A table of records with these columns, which one in format 1 lacks."""
+    if "field_keys" in stored:
+        return stored
+    texts = stored["json"]
+    records = (Record.model_validate_json(texts[row].tobytes()) for row in range(len(texts)))
+    kept = {name: column for name, column in stored.items() if name not in FORMER_COLUMNS}
+    return kept | table.stack([cells_of(record) for record in records])
+
+
+def _leaves(value: Any, key: str) -> Iterator[tuple[str, str]]:
+    """Nested keys are joined by dots, and a list stands for each of its members."""
+    if isinstance(value, Mapping):
+        for name, inner in value.items():
+            yield from _leaves(inner, f"{key}.{name.strip()}" if key else name.strip())
+    elif isinstance(value, list):
+        for member in value:
+            yield from _leaves(member, key)
+    else:
+        yield composed(key), value.strip() if isinstance(value, str) else json.dumps(value)

@@ -1,0 +1,104 @@
+"""The directories of tags that TIFF, EXIF and most camera raw files are made of.
+
+A value is read only when it is asked for, so damage elsewhere does no harm, and a tag that is not
+wanted, such as the location, is never touched. What is damaged reads as absent.
+"""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Iterator
+from contextlib import suppress
+from enum import IntEnum
+
+ENTRIES = 1024  # of one directory; real ones have under 200
+NUMBERS = 64  # read of one tag
+INTEGERS = {1: "B", 3: "H", 4: "I", 13: "I", 16: "Q", 18: "Q"}  # by the number of their type
+
+
+class Tag(IntEnum):
+    SUBFILE_TYPE = 254
+    WIDTH = 256
+    HEIGHT = 257
+    BITS = 258
+    COMPRESSION = 259
+    PHOTOMETRIC = 262
+    DESCRIPTION = 270
+    MAKE = 271
+    MODEL = 272
+    ORIENTATION = 274
+    SAMPLES = 277
+    PLANAR = 284
+    ARTIST = 315
+    SUBDIRECTORIES = 330
+    SAMPLE_FORMAT = 339
+    XMP = 700
+    IPTC = 33723
+    EXIF = 34665
+    PROFILE = 34675
+    TAKEN = 36867
+    DIGITISED = 36868
+    TAKEN_ZONE = 36881
+    DIGITISED_ZONE = 36882
+    WINDOWS_TITLE = 40091
+    WINDOWS_COMMENT = 40092
+    WINDOWS_AUTHOR = 40093
+    WINDOWS_KEYWORDS = 40094
+    DNG_VERSION = 50706
+
+
+class Directory:
+    def __init__(self, data: bytes, start: int | None = None) -> None:
+        """The directory at `start`, or else the first."""
+        self._data, self._order = data, "<" if data.startswith(b"II") else ">"
+        is_big = b"+" in data[2:4]
+        self._pointer, count = ("Q", "Q") if is_big else ("I", "H")
+        self._entries: dict[int, tuple[int, int, int]] = {}  # type, count, the value's place
+        self.start = self.next = 0
+        with suppress(struct.error, OverflowError):
+            width = struct.calcsize(self._pointer)
+            self.start = self._read(self._pointer, width)[0] if start is None else start
+            place = self.start + struct.calcsize(count)
+            for _ in range(min(self._read(count, self.start)[0], ENTRIES) if self.start else 0):
+                tag, kind, length = self._read(f"HH{self._pointer}", place)
+                self._entries[tag] = kind, length, place + 4 + width
+                place += 4 + 2 * width
+            self.next = self._read(self._pointer, place)[0] if self._entries else 0
+
+    def __contains__(self, tag: int) -> bool:
+        return tag in self._entries
+
+    def raw(self, tag: int, limit: int) -> bytes:
+        """The first `limit` bytes of a tag's value."""
+        with suppress(KeyError, struct.error):
+            kind, length, place = self._entries[tag]
+            size = length * struct.calcsize(INTEGERS.get(kind, "B"))
+            if size > struct.calcsize(self._pointer):
+                (place,) = self._read(self._pointer, place)
+            if place + size <= len(self._data):
+                return self._data[place : place + min(size, limit)]
+        return b""
+
+    def numbers(self, tag: int) -> list[int]:
+        if tag not in self or not (code := INTEGERS.get(self._entries[tag][0])):
+            return []
+        values = self.raw(tag, NUMBERS * struct.calcsize(code))
+        return [value for (value,) in struct.iter_unpack(self._order + code, values)]
+
+    def number(self, tag: int, default: int = 0) -> int:
+        return next(iter(self.numbers(tag)), default)
+
+    def inner(self, tag: int) -> list[Directory]:
+        return [Directory(self._data, start) for start in self.numbers(tag)]
+
+    def _read(self, codes: str, place: int) -> tuple[int, ...]:
+        return struct.unpack_from(self._order + codes, self._data, place)
+
+
+def directories(data: bytes) -> Iterator[Directory]:
+    """The main chain, up to where it ends or starts to repeat."""
+    directory, seen = Directory(data), {0}
+    while directory.start not in seen:
+        seen.add(directory.start)
+        yield directory
+        directory = Directory(data, directory.next)
