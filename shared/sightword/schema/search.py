@@ -33,6 +33,7 @@ class Hit(Schema):
     outline: list[Point] | None = None  # the matched area in the stored image
     query_outline: list[Point] | None = None  # and in the query
     differences: list[list[Point]] = []  # where the two disagree, in the stored image
+    thing: int | None = None  # numbers the things in the query; hits of one thing share it
     page: int | None = None  # counted from 1, in a file that has pages
     metadata: dict[str, Any] = {}
     width: int
@@ -58,3 +59,5 @@ class Comparison(Schema):
     points: list[tuple[float, float, float, float]]  # x and y in A, then in B
     size_a: tuple[int, int]
     size_b: tuple[int, int]
+    query_outline: list[Point] | None = None  # the matched area in A
+    differences: list[list[Point]] = []  # where the two disagree, in B
