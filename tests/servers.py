@@ -8,6 +8,13 @@ import pytest
 from sightword.storage.bucket import BucketStore
 from tools import servers
 
+# No test, and no process that one starts, may find the machine's own cloud credentials.
+for name in [name for name in os.environ if name.startswith("AWS_")]:
+    del os.environ[name]
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+for name in ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "BOTO_CONFIG"):
+    os.environ[name] = os.devnull
+
 
 def fetched(*packages):
     """The folder of these programs. Offline, a test is skipped; in CI it fails."""

@@ -24,12 +24,20 @@ def test_an_empty_variable_takes_the_default(environment):
 
 
 def test_an_error_names_each_variable_and_shows_no_value(environment):
-    environment(S3_SECRET_KEY="", REDIS_URL="http://:hidden@redis", THREADS="0")
+    environment(S3_URL="", REDIS_URL="http://:hidden@redis", THREADS="0")
     with pytest.raises(InvalidRequest) as raised:
         WorkerConfig.load()
-    for name in ("S3_SECRET_KEY", "REDIS_URL", "THREADS"):
+    for name in ("S3_URL", "REDIS_URL", "THREADS"):
         assert f"SIGHTWORD_{name}: " in str(raised.value)
     assert "hidden" not in str(raised.value)
+
+
+def test_keys_come_as_a_pair_or_give_way_to_a_role(environment):
+    environment(S3_SECRET_KEY="")
+    with pytest.raises(InvalidRequest, match="or neither to use a role"):
+        WorkerConfig.load()
+    environment(S3_ACCESS_KEY="")
+    assert WorkerConfig.load().s3_access_key is None
 
 
 def test_a_bucket_in_the_address_is_refused_rather_than_ignored(environment):

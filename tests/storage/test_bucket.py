@@ -111,7 +111,7 @@ def test_a_create_with_no_answer_at_all_is_unavailable(relay, relayed):
 
 def test_a_file_that_is_garbled_on_its_way_is_not_stored(relay, relayed):
     relay.garble = lambda request: request.replace(b"picture", b"pasture")
-    with pytest.raises(Unavailable, match="did not match"):
+    with pytest.raises(Unavailable, match="does not match"):
         relayed.put({"a/1": [b"a picture"]})
     assert not relayed.exists("a/1")
 

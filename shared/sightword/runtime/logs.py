@@ -49,4 +49,5 @@ def configure(service: str, level: str = "INFO") -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(JsonFormatter(service))
     logging.basicConfig(handlers=[handler], level=level, force=True)
+    logging.getLogger("botocore").setLevel(logging.WARNING)  # it shows signatures and tokens
     logging.captureWarnings(True)

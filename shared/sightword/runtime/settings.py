@@ -6,7 +6,7 @@ from urllib.parse import quote, urlsplit
 
 import pydantic
 from platformdirs import user_cache_path
-from pydantic import AnyHttpUrl, Field, SecretStr, field_validator
+from pydantic import AnyHttpUrl, Field, SecretStr, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from sightword.errors import InvalidRequest
@@ -20,6 +20,10 @@ class Environment(BaseSettings):
     model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True)
 
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
+    # These are read where they are used, in the library too. Here a wrong one stops the start.
+    threads: int | None = Field(None, ge=1)
+    open_collections: int | None = Field(None, ge=1)
+    grace_seconds: float | None = Field(None, gt=0)
 
     @classmethod
     def load(cls) -> Self:
@@ -39,9 +43,10 @@ class Environment(BaseSettings):
 class StackConfig(Environment):
     s3_url: AnyHttpUrl
     s3_bucket: str = Field("sightword", pattern=r"^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$")
-    s3_region: str = "us-east-1"
-    s3_access_key: str
-    s3_secret_key: SecretStr
+    s3_region: str | None = None  # None: the one that the URL names
+    s3_access_key: str | None = None  # None: a role, or whatever else Amazon's own tools would use
+    s3_secret_key: SecretStr | None = None
+    s3_session_token: SecretStr | None = None
     redis_url: str = Field(pattern=r"^rediss?://", repr=False)
     redis_password: SecretStr | None = None  # apart from the URL, so that it needs no escaping
     cache: Path = Field(default_factory=lambda: user_cache_path("sightword", appauthor=False))
@@ -52,6 +57,16 @@ class StackConfig(Environment):
         if url.path != "/" or url.username:
             raise ValueError("must name only the server; the bucket goes in SIGHTWORD_S3_BUCKET")
         return url
+
+    @model_validator(mode="after")
+    def _whole_keys(self) -> Self:
+        keys = (self.s3_access_key, self.s3_secret_key)
+        if not all(keys) and any((*keys, self.s3_session_token)):
+            raise ValueError(
+                "set both SIGHTWORD_S3_ACCESS_KEY and SIGHTWORD_S3_SECRET_KEY, "
+                "or neither to use a role"
+            )
+        return self
 
     @property
     def broker_url(self) -> str:
@@ -65,6 +80,5 @@ class StackConfig(Environment):
 
 
 class WorkerConfig(StackConfig):
-    threads: int | None = Field(None, ge=1)  # None: one for each core
     metrics_host: str = "127.0.0.1"
     metrics_port: int = Field(9100, ge=0, le=65535)

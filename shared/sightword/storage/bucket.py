@@ -1,7 +1,7 @@
-"""The Store in a bucket of MinIO or another S3 server, with a cache on local disk.
+"""The Store in a bucket of Amazon S3, MinIO or the like, with a cache on local disk.
 
-Objects travel by presigned requests, because the client library can neither ask for
-create-if-absent nor send a file in pieces.
+botocore signs the requests, and our own transport sends them: every search asks the store, so a
+request must cost little, and must fail at once while the store is away.
 """
 
 import base64
@@ -10,29 +10,36 @@ import hashlib
 import time
 import uuid
 import zlib
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager, suppress
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Any, cast
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlencode, urlsplit
+from xml.etree import ElementTree
+from xml.sax.saxutils import escape
 
 import urllib3
+from botocore.credentials import Credentials
 from filelock import FileLock
-from minio import Minio
-from minio.deleteobjects import DeleteObject
-from minio.error import MinioException, S3Error
 
 from sightword.errors import Unavailable
 from sightword.storage.folder import PARTIAL, FolderStore
+from sightword.storage.signing import DEFAULT_REGION, Signer, region_of
 from sightword.storage.store import Chunks, Entry, Missing, probe
 from sightword.storage.transport import Transport
+
+Keys = list[str]  # inside the class, `list` is a method
 
 WRITER = "x-amz-meta-writer"
 UPLOADS = 8  # at once; each mostly waits for the server's disk
 PIECE_BYTES = 2**20  # smaller files are sent in one piece, and downloads are read in such pieces
 CONFLICT_RETRIES = 8  # S3 answers 409 while another conditional write to the key is in flight
+DELETIONS = 1000  # the most that one request may name
 DOWNLOAD_LOCKS = 64  # keys share lock files, so that these need no cleaning up
+REMEMBERED_DOWNLOADS = 4096
 ABANDONED_SECONDS = 30  # a download that has not grown for this long has lost its process
 
 
@@ -46,24 +53,19 @@ class BucketStore:
         url: str,
         bucket: str,
         *,
-        access_key: str,
-        secret_key: str,
         cache: Path,
-        region: str = "us-east-1",
+        access_key: str | None = None,
+        secret_key: str | None = None,
+        session_token: str | None = None,
+        region: str | None = None,
     ) -> None:
         address = urlsplit(url)
         self.bucket, self.location = bucket, f"s3://{bucket}"
         self._http = Transport(f"{address.scheme}://{address.netloc}")
-        self._client = Minio(
-            endpoint=address.netloc,
-            access_key=access_key,
-            secret_key=secret_key,
-            secure=address.scheme == "https",
-            region=region,
-            http_client=self._http,
-        )
-        self._cache = FolderStore(cache / bucket)
-        self._locks = cache / ".locks"
+        keys = Credentials(access_key, secret_key, session_token) if access_key else None
+        self._signer = Signer(region or region_of(url), keys)
+        self._folder, self._cache = cache, FolderStore(cache / bucket)
+        self._downloads: deque[str] = deque(maxlen=REMEMBERED_DOWNLOADS)
         self._uploads = ThreadPoolExecutor(UPLOADS, thread_name_prefix="upload")
         self._prepared = False
 
@@ -71,9 +73,11 @@ class BucketStore:
         """Make the bucket if it is missing, and probe it. The first write does this by itself."""
         if self._prepared:
             return
-        with self._explained(ignore="BucketAlreadyOwnedByYou"):
-            if not self._client.bucket_exists(bucket_name=self.bucket):
-                self._client.make_bucket(bucket_name=self.bucket)
+        if self._request("HEAD", also=(404,)).status == 404:
+            region = self._signer.region
+            place = _xml("CreateBucketConfiguration", _xml("LocationConstraint", escape(region)))
+            body = b"" if region == DEFAULT_REGION else place.encode()
+            self._request("PUT", also=(409,), body=body)  # 409: another process was quicker
         trusting = copy.copy(self)
         trusting._prepared = True
         probe(trusting)
@@ -115,34 +119,42 @@ class BucketStore:
         return self._request("HEAD", key, also=(404,)).status == 200
 
     def list(self, prefix: str) -> Iterator[Entry]:
-        with self._explained(ignore="NoSuchBucket"):
-            found = self._client.list_objects(
-                bucket_name=self.bucket, prefix=prefix, recursive=True
-            )
-            for item in cast(Iterator[Any], found):
-                yield Entry(item.object_name, item.size, item.last_modified.timestamp())
+        query = {"list-type": "2", "prefix": prefix}
+        while (response := self._request("GET", also=(404,), query=query)).status == 200:
+            page = self._parsed(response)
+            for item in page.iterfind("{*}Contents"):
+                key, size, modified = (_text(item, n) for n in ("Key", "Size", "LastModified"))
+                if not key.endswith("/"):  # which only marks a folder
+                    yield Entry(key, int(size), datetime.fromisoformat(modified).timestamp())
+            if _text(page, "IsTruncated") != "true":
+                return
+            query["continuation-token"] = _text(page, "NextContinuationToken")
 
     def delete(self, keys: Iterable[str]) -> None:
         keys = [*keys]
-        with self._explained(ignore="NoSuchBucket"):
-            objects = [DeleteObject(key) for key in keys]
-            errors = self._client.remove_objects(
-                bucket_name=self.bucket, delete_object_list=objects
-            )
-            for error in errors:
-                raise Unavailable(f"{self.location} did not delete {error.name}: {error.message}")
+        for start in range(0, len(keys), DELETIONS):
+            named = (_xml("Object", _xml("Key", escape(k))) for k in keys[start:][:DELETIONS])
+            body = _xml("Delete", _xml("Quiet", "true"), *named).encode()
+            digest = base64.b64encode(hashlib.md5(body, usedforsecurity=False).digest()).decode()
+            headers, query = {"Content-MD5": digest}, {"delete": ""}
+            response = self._request("POST", also=(404,), query=query, headers=headers, body=body)
+            for error in self._parsed(response).iterfind("{*}Error"):
+                key, cause = _text(error, "Key"), _text(error, "Message")
+                raise Unavailable(f"{self.location} did not delete {key}: {cause}")
         self._cache.delete(keys)
 
     def local(self, key: str) -> Path:
         if not self._cache.exists(key):
             # The lock only saves downloads: the first finished copy wins in any case, so every
             # process maps the same file and the pages are in memory once.
-            lock = FileLock(self._locks / str(zlib.crc32(key.encode()) % DOWNLOAD_LOCKS))
+            lock = FileLock(self._folder / f".locks/{zlib.crc32(key.encode()) % DOWNLOAD_LOCKS}")
             with suppress(OSError):
+                self._cache.root.mkdir(0o700, parents=True, exist_ok=True)
                 lock.acquire(timeout=ABANDONED_SECONDS, poll_interval=0.005)
             try:
                 if not self._cache.exists(key):
                     self._cache.create(key, cast(Chunks, _Download(self, key)))
+                    self._downloads.append(key)
             finally:
                 lock.release()
         return self._cache.root / key
@@ -155,6 +167,13 @@ class BucketStore:
             if key not in kept and not (key.endswith(PARTIAL) and modified > recently)
         )
 
+    def cached(self, prefix: str) -> Keys:
+        return [entry.key for entry in self._cache.list(prefix)]
+
+    def take_downloads(self) -> Keys:
+        """What this process has put in the cache since it last asked."""
+        return [self._downloads.popleft() for _ in range(len(self._downloads))]
+
     def close(self) -> None:
         self._uploads.shutdown()
         self._http.clear()
@@ -162,42 +181,53 @@ class BucketStore:
     def _upload(self, key: str, content: Chunks, writer: str | None = None) -> int:
         size = sum(memoryview(piece).nbytes for piece in content)
         headers = {"Content-Length": str(size)}
-        body: bytes | Chunks = content
-        if size <= PIECE_BYTES:
-            body = b"".join(content)
-            # The server verifies it, as an original that travels in a parcel is not read back.
-            digest = hashlib.md5(body, usedforsecurity=False).digest()
-            headers["Content-MD5"] = base64.b64encode(digest).decode()
-        if writer is None:
-            return self._request("PUT", key, headers=headers, body=body).status
-        headers["If-None-Match"] = "*"
-        tag = {WRITER: writer}
-        return self._request("PUT", key, (409, 412), tag, headers=headers, body=body).status
+        body = b"".join(content) if size <= PIECE_BYTES else content
+        if writer:
+            headers |= {"If-None-Match": "*", WRITER: writer}
+        refusals = (409, 412) if writer else ()
+        return self._request("PUT", key, refusals, headers=headers, body=body).status
 
     def _request(
-        self, method: str, key: str, also: tuple[int, ...] = (), query: Any = None, **options: Any
+        self,
+        method: str,
+        key: str = "",
+        also: tuple[int, ...] = (),
+        query: Mapping[str, str] | None = None,
+        headers: Mapping[str, str] | None = None,
+        body: bytes | Chunks = b"",
+        **options: Any,
     ) -> urllib3.BaseHTTPResponse:
         """Any status but success, or one of `also`, raises `Unavailable`."""
-        url = self._client.get_presigned_url(
-            method=method, bucket_name=self.bucket, object_name=key, extra_query_params=query
-        )
-        response = self._http.urlopen(method, url, **options)
+        url = f"{self._http.url}/{self.bucket}/{quote(key)}".removesuffix("/")
+        url += f"?{urlencode(query, quote_via=quote)}" if query else ""
+        whole = body if isinstance(body, bytes) else None  # hashing a large one takes too long
+        signed = self._signer.signed(method, url, headers or {}, whole)
+        response = self._http.urlopen(method, url, headers=signed, body=body or None, **options)
         if response.status in (200, 206, *also):
             return response
         cause = f"{response.status} {response.reason}"
-        with suppress(SyntaxError):  # there is no XML in the answer to a HEAD, or a proxy's
-            cause = S3Error.fromxml(response).message or cause
-        raise Unavailable(f"{self.location} refused to {method} {key}: {cause}")
+        with suppress(Unavailable):  # there is no XML in the answer to a HEAD, or a proxy's
+            cause = _text(self._parsed(response), "Message") or cause
+        if (region := response.headers.get("x-amz-bucket-region")) not in (
+            None,
+            self._signer.region,
+        ):
+            cause = f"it is in {region}; name that region in SIGHTWORD_S3_URL"
+        raise Unavailable(f"{self.location} refused to {method} {key or 'the bucket'}: {cause}")
 
-    @contextmanager
-    def _explained(self, ignore: str) -> Iterator[None]:
+    def _parsed(self, response: urllib3.BaseHTTPResponse) -> ElementTree.Element:
         try:
-            yield
-        except S3Error as error:
-            if error.code != ignore:
-                raise Unavailable(f"{self.location} cannot be used: {error.message}") from None
-        except MinioException as error:
-            raise Unavailable(f"{self.location} cannot be used: {error}") from None
+            return ElementTree.fromstring(response.data)
+        except ElementTree.ParseError:
+            raise Unavailable(f"{self._http.url} does not answer as an S3 server does") from None
+
+
+def _xml(tag: str, *content: str) -> str:
+    return f"<{tag}>{''.join(content)}</{tag}>"
+
+
+def _text(element: ElementTree.Element, tag: str) -> str:
+    return element.findtext("{*}" + tag, "")
 
 
 class _Download:

@@ -14,7 +14,20 @@ PROMPT_SECONDS = 2.0  # of silence, after which the server is asked whether it i
 PATIENT_SECONDS = 20.0  # for a server that is alive but slow
 SLOW_DISK = 20e6  # bytes a second; a large write is given this long to reach the server's disk
 RETRY_DELAYS = (0.0, 0.05, 0.2)  # before each attempt: enough for a dropped connection
-RETRY_STATUSES = {429, 500, 502, 503, 504}
+# For a server that is overloaded, as S3 says with `503 SlowDown`: about 13 s of doubling pauses.
+BACK_OFF = urllib3.Retry(
+    total=7,
+    connect=False,
+    read=False,
+    other=0,
+    allowed_methods=None,
+    status_forcelist={429, 500, 502, 503, 504},
+    backoff_factor=0.1,
+    backoff_jitter=0.1,
+    raise_on_status=False,
+    respect_retry_after_header=False,  # a MinIO that is starting asks for a minute
+)
+PROBE_SECONDS = 0.5  # between two looks at a server that is away
 CONNECTIONS = 32  # kept open; more are made when needed
 
 
@@ -64,7 +77,7 @@ class Transport(urllib3.PoolManager):
     """
 
     def __init__(self, url: str) -> None:
-        super().__init__(maxsize=CONNECTIONS, retries=False)
+        super().__init__(maxsize=CONNECTIONS)
         self.pool_classes_by_scheme = {"http": _Pool, "https": _SecurePool}
         self.url = url
         self._silent = threading.Lock()  # held by the thread that waits for the server
@@ -82,7 +95,7 @@ class Transport(urllib3.PoolManager):
             options["timeout"] = patience + size / SLOW_DISK
             start = time.monotonic()
             try:
-                response = super().urlopen(method, url, redirect=False, **options)
+                response = super().urlopen(method, url, redirect=False, retries=BACK_OFF, **options)
             except HTTPError as error:
                 cause = str(error.__cause__ or error)
                 if time.monotonic() - start >= PROMPT_SECONDS:
@@ -91,10 +104,12 @@ class Transport(urllib3.PoolManager):
                 elif isinstance(error, NewConnectionError):
                     break
                 continue
-            if response.status not in RETRY_STATUSES:
+            if response.status not in BACK_OFF.status_forcelist:
                 return response
             cause = f"it answers {response.status} {response.reason}"
             response.drain_conn()
+            self._check_silence()
+            break
         raise Unavailable(f"the store at {self.url} cannot be reached: {cause}")
 
     def _check_silence(self) -> None:
@@ -104,15 +119,15 @@ class Transport(urllib3.PoolManager):
     def _await_answer(self) -> None:
         try:
             while self._is_silent():
-                pass
+                time.sleep(PROBE_SECONDS)
         finally:
             self._silent.release()
 
     def _is_silent(self) -> bool:
-        """Any answer shows life, so the request needs no credentials."""
+        """A refusal shows life, so the request needs no credentials. A proxy's excuse does not."""
         start = time.monotonic()
         try:
-            super().urlopen("HEAD", self.url, redirect=False, timeout=PROMPT_SECONDS)
+            answer = super().urlopen("HEAD", self.url, False, retries=False, timeout=PROMPT_SECONDS)
         except HTTPError:
             return time.monotonic() - start >= PROMPT_SECONDS
-        return False
+        return answer.status in BACK_OFF.status_forcelist

@@ -1,24 +1,24 @@
 """Finds the pictures under `s3://bucket/prefix`, with the user's own credentials."""
 
+import logging
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
-from urllib.parse import urlsplit
 
-import urllib3
-from minio import Minio
-from minio import credentials as providers
-from minio.error import MinioException, S3Error
+import botocore.session
+from botocore import UNSIGNED, exceptions
+from botocore.config import Config
 
 from sightword.errors import BadImage, InvalidRequest, NotFound, Unavailable
 from sightword.pictures import formats
 from sightword.transfer.origin import File, Passed, is_hidden, reason_to_skip
 
-AMAZON = "https://s3.amazonaws.com"
-TIMEOUT = urllib3.Timeout(connect=5, read=60)
-RETRIES = urllib3.Retry(total=3, backoff_factor=0.2, status_forcelist=(500, 502, 503, 504))
+CONFIG = Config(connect_timeout=5, retries={"mode": "standard", "total_max_attempts": 6})
+NO_CREDENTIALS = "no credentials were found, so only a public bucket can be read"
+
+logger = logging.getLogger(__name__)
 
 
 class Prefix:
@@ -28,20 +28,12 @@ class Prefix:
         self._bucket, _, self._key = url.removeprefix("s3://").rstrip("/").partition("/")
         self.root = f"s3://{self._bucket}/{self._key}".rstrip("/")
         self.empty_since: dict[str, float] = {}
-        self._endpoint = _setting("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL") or AMAZON
-        address = urlsplit(self._endpoint)
-        if address.scheme not in ("http", "https"):
-            raise InvalidRequest("AWS_ENDPOINT_URL must start with http:// or https://")
-        with self._explained(self.root):
-            self._client = Minio(
-                endpoint=address.netloc,
-                secure=address.scheme == "https",
-                region=_setting("AWS_REGION", "AWS_DEFAULT_REGION"),
-                credentials=_credentials(),
-                http_client=urllib3.PoolManager(
-                    maxsize=8, timeout=TIMEOUT, retries=RETRIES, ca_certs=_setting("AWS_CA_BUNDLE")
-                ),
-            )
+        try:
+            self._client, self._anonymous = _connect()
+        except (exceptions.BotoCoreError, exceptions.ClientError, ValueError, OSError) as error:
+            raise InvalidRequest(f"{self.root} cannot be read: {error}") from None
+        if self._anonymous:
+            logger.warning("%s: %s", self.root, NO_CREDENTIALS)
 
     def read(self, file: File) -> bytes:
         return self._get(file.path)
@@ -50,15 +42,15 @@ class Prefix:
         name = self.root.rpartition("/")[2]
         found = False
         try:
-            for item in self._list(f"{self._key}/".lstrip("/"), recursive=True):
-                if not item.object_name.endswith("/"):  # which only marks a folder
+            for item in self._list(f"{self._key}/".lstrip("/")):
+                if not item["Key"].endswith("/"):  # which only marks a folder
                     found = True
-                    inside = item.object_name.removeprefix(self._key).lstrip("/")
+                    inside = item["Key"].removeprefix(self._key).lstrip("/")
                     yield self._entry(item, f"{name}/{inside}", inside)
             if found:
                 return
-            first = next(self._list(self._key, recursive=False), None)
-            if first is None or first.object_name != self._key:
+            first = next(self._list(self._key), None)
+            if first is None or first["Key"] != self._key:
                 raise NotFound(f"{self.root} holds nothing")
             yield self._entry(first, name, "")
         except (BadImage, NotFound) as error:
@@ -66,57 +58,61 @@ class Prefix:
             yield Passed.failed(name, self.root, error)
 
     def _entry(self, item: Any, id: str, inside: str) -> File | Passed:
-        path = f"s3://{self._bucket}/{item.object_name}"
+        path = f"s3://{self._bucket}/{item['Key']}"
         if any(map(is_hidden, inside.split("/"))):
             return Passed.skipped(id, path, "hidden")
-        head = partial(self._get, path, formats.HEAD) if item.size else bytes
+        head = partial(self._get, path, formats.HEAD) if item["Size"] else bytes
         try:
             if inside and (reason := reason_to_skip(inside, head)):
                 return Passed.skipped(id, path, reason)
         except BadImage as error:
             return Passed.failed(id, path, error)
-        return File(id, path, path, item.size, item.etag[:64])
+        return File(id, path, path, item["Size"], item["ETag"].strip('"')[:64])
 
-    def _list(self, prefix: str, *, recursive: bool) -> Iterator[Any]:
+    def _list(self, prefix: str) -> Iterator[Any]:
         with self._explained(self.root):
-            yield from self._client.list_objects(
-                bucket_name=self._bucket, prefix=prefix, recursive=recursive
-            )
+            pages = self._client.get_paginator("list_objects_v2")
+            for page in pages.paginate(Bucket=self._bucket, Prefix=prefix):
+                yield from page.get("Contents", [])
 
     def _get(self, path: str, length: int = 0) -> bytes:
         key = path.removeprefix(f"s3://{self._bucket}/")
+        part = {"Range": f"bytes=0-{length - 1}"} if length else {}
         with self._explained(path):
-            response = self._client.get_object(
-                bucket_name=self._bucket, object_name=key, length=length
-            )
-            try:
-                return response.read()
-            finally:
-                response.release_conn()
+            return self._client.get_object(Bucket=self._bucket, Key=key, **part)["Body"].read()
 
     @contextmanager
     def _explained(self, path: str) -> Iterator[None]:
         try:
             yield
-        except S3Error as error:
-            raise BadImage(f"{path} cannot be read: {error.message}") from None
-        except ValueError as error:
-            raise InvalidRequest(f"{path} cannot be read: {error}") from None
-        except (MinioException, urllib3.exceptions.HTTPError) as error:
-            cause = getattr(error, "reason", error)
-            raise Unavailable(f"{path} cannot be reached at {self._endpoint}: {cause}") from None
+        except exceptions.ClientError as error:
+            status = error.response["ResponseMetadata"]["HTTPStatusCode"]
+            cause = error.response["Error"].get("Message") or f"status {status}"
+            if self._anonymous and status == 403:
+                cause = f"{cause.rstrip('.')}; {NO_CREDENTIALS}"
+            kind = Unavailable if status >= 500 else BadImage
+            raise kind(f"{path} cannot be read: {cause}") from None
+        except exceptions.ParamValidationError:
+            raise InvalidRequest(f"{self._bucket!r} cannot be the name of a bucket") from None
+        except exceptions.BotoCoreError as error:
+            raise Unavailable(f"{path} cannot be reached: {error}") from None
 
 
-def _setting(*names: str) -> str | None:
-    return next(filter(None, map(os.environ.get, names)), None)
+def _connect() -> tuple[Any, bool]:
+    """A client with the settings that Amazon's own tools would use, and whether it is anonymous."""
+    session = botocore.session.Session()
+    elsewhere = _settings("AWS_ENDPOINT_URL_S3") or _settings("AWS_ENDPOINT_URL")
+    # MinIO's keys are for the user's own server, and must never sign a request to Amazon.
+    keys = _settings("MINIO_ACCESS_KEY", "MINIO_SECRET_KEY")
+    if keys and elsewhere and not _settings("AWS_ACCESS_KEY_ID"):
+        session.set_credentials(*keys)
+    if credentials := session.get_credentials():
+        credentials.get_frozen_credentials()  # a role that cannot be assumed fails here
+    config = CONFIG if credentials else CONFIG.merge(Config(signature_version=UNSIGNED))
+    return session.create_client("s3", config=config), credentials is None
 
 
-def _credentials() -> providers.Provider | None:
-    """None for a public bucket."""
-    chain = providers.ChainedProvider(
-        [providers.EnvAWSProvider(), providers.EnvMinioProvider(), providers.AWSConfigProvider()]
-    )
-    with suppress(ValueError):
-        chain.retrieve()
-        return chain
-    return None
+def _settings(*names: str) -> list[str]:
+    """The values of these variables, if all are set."""
+    values = [os.environ.get(name, "") for name in names]
+    return values if all(values) else []
