@@ -25,6 +25,16 @@ x-environment: &environment
   SIGHTWORD_CACHE: /var/cache/sightword
   SIGHTWORD_GRACE_SECONDS: ${SIGHTWORD_GRACE_SECONDS:-}
   SIGHTWORD_LOG_LEVEL: ${SIGHTWORD_LOG_LEVEL:-}
+  SIGHTWORD_OPEN_COLLECTIONS: ${SIGHTWORD_OPEN_COLLECTIONS:-}
+  SIGHTWORD_THREADS: ${SIGHTWORD_THREADS:-}
+
+x-build: &build
+  context: .
+  dockerfile: services/Dockerfile
+
+# With the profile `meaning` in COMPOSE_PROFILES, the images that use the model get its runtime.
+x-extras: &extras
+  EXTRAS: services${COMPOSE_PROFILES:+,meaning}
 
 x-healthcheck: &healthcheck
   interval: 10s
@@ -33,9 +43,8 @@ x-healthcheck: &healthcheck
 
 x-worker: &worker
   <<: *sightword
-  environment:
+  environment: &worker-environment
     <<: *environment
-    SIGHTWORD_THREADS: ${SIGHTWORD_THREADS:-}
     SIGHTWORD_METRICS_HOST: 0.0.0.0
     SIGHTWORD_METRICS_PORT: "9100"
   healthcheck:
@@ -45,8 +54,8 @@ x-worker: &worker
 services:
   api:
     <<: *sightword
-    image: sightword-api:0.1.0
-    build: { context: ., dockerfile: services/Dockerfile, target: api }
+    image: sightword-api:0.2.0${COMPOSE_PROFILES:+-meaning}
+    build: { <<: *build, target: api, args: *extras }
     command: [python, -m, sightword_api]
     ports: ["${SIGHTWORD_PUBLISH:-127.0.0.1}:${SIGHTWORD_PORT:-8000}:8000"]
     environment:
@@ -57,6 +66,7 @@ services:
       SIGHTWORD_READ_KEY: ${SIGHTWORD_READ_KEY:-}
       SIGHTWORD_API_WORKERS: ${SIGHTWORD_API_WORKERS:-}
       SIGHTWORD_CORS_ORIGINS: ${SIGHTWORD_CORS_ORIGINS:-}
+      SIGHTWORD_PATH_PREFIX: ${SIGHTWORD_PATH_PREFIX:-}
       SIGHTWORD_MAX_BACKLOG: ${SIGHTWORD_MAX_BACKLOG:-}
     healthcheck:
       <<: *healthcheck
@@ -64,21 +74,40 @@ services:
 
   ingestion:
     <<: *worker
-    image: sightword-ingestion:0.1.0
-    build: { context: ., dockerfile: services/Dockerfile, target: ingestion }
+    image: sightword-ingestion:0.2.0
+    build: { <<: *build, target: ingestion }
     command: [python, -m, sightword_ingestion]
 
   trainer:
     <<: *worker
-    image: sightword-trainer:0.1.0
-    build: { context: ., dockerfile: services/Dockerfile, target: trainer }
+    image: sightword-trainer:0.2.0${COMPOSE_PROFILES:+-meaning}
+    build: { <<: *build, target: trainer, args: *extras }
     command: [python, -m, sightword_trainer]
+    environment: # it alone downloads the model, and shares that through the bucket
+      <<: *worker-environment
+      HF_ENDPOINT:
+      HF_TOKEN:
+      SIGHTWORD_MODELS: ${SIGHTWORD_MODELS:+/models}
+    volumes: ["${SIGHTWORD_MODELS:-models}:/models:ro"]
 
   indexer:
     <<: *worker
-    image: sightword-indexer:0.1.0
-    build: { context: ., dockerfile: services/Dockerfile, target: indexer }
+    image: sightword-indexer:0.2.0
+    build: { <<: *build, target: indexer }
     command: [python, -m, sightword_indexer]
+
+  backfill:
+    <<: *worker
+    image: sightword-backfill:0.2.0
+    build: { <<: *build, target: backfill }
+    command: [python, -m, sightword_backfill]
+
+  embedder:
+    <<: *worker
+    profiles: [meaning]
+    image: sightword-embedder:0.2.0-meaning
+    build: { <<: *build, target: embedder, args: { EXTRAS: "services,meaning" } }
+    command: [python, -m, sightword_embedder]
 
   # Holds only wake-ups and leases, so it keeps nothing on disk.
   redis:
@@ -112,4 +141,5 @@ services:
       interval: 5s
 
 volumes:
+  models: # empty: it stands in for a folder of models
   store:

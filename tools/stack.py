@@ -25,18 +25,20 @@ from tools import up
 from tools.processes import LOOPBACK, Process, free_port
 from tools.servers import MinIO, Redis, answers
 
-SERVICES = ("api", "ingestion", "trainer", "indexer")
+SERVICES = ("api", "ingestion", "trainer", "indexer", "backfill", "embedder")
 STOP_SECONDS = 30  # the Compose file's stop_grace_period
-VARIABLE = re.compile(r"\$\{(\w+)(?::([-?])([^}]*))?\}")
+VARIABLE = re.compile(r"\$\{(\w+)(?::([-?+])([^}]*))?\}")
 
 
 def compose_services(variables: Mapping[str, str]) -> dict[str, Any]:
-    """The Compose file's services, with `${NAME}`, `${NAME:-default}` and `${NAME:?}` filled in."""
+    """The Compose file's services, with `${NAME}` and its forms `:-`, `:+` and `:?` filled in."""
 
     def value(match: re.Match[str]) -> str:
         name, operator, text = match.groups()
         if operator == "?" and not variables.get(name):
             raise KeyError(f"{name} is not set")
+        if operator == "+":
+            return text if variables.get(name) else ""
         return variables.get(name) or text or ""
 
     def filled(node: Any) -> Any:
@@ -58,10 +60,13 @@ class Replica(Process):
             "SIGHTWORD_S3_URL": stack.minio.url,
             "SIGHTWORD_REDIS_URL": stack.redis.url,
             "SIGHTWORD_CACHE": str(self.cache),
+            "SIGHTWORD_MODELS": stack.variables.get("SIGHTWORD_MODELS", ""),
             **dict.fromkeys(("SIGHTWORD_HOST", "SIGHTWORD_METRICS_HOST"), LOOPBACK),
             **dict.fromkeys(("SIGHTWORD_PORT", "SIGHTWORD_METRICS_PORT"), str(port)),
         }
-        environment = {key: local.get(key, value) for key, value in service["environment"].items()}
+        # A variable with no value is passed on from this process, as it is by Compose.
+        given = {key: value for key, value in service["environment"].items() if value is not None}
+        environment = {key: local.get(key, value) for key, value in given.items()}
         super().__init__(
             [sys.executable, *service["command"][1:]],
             stack.folder / "logs" / f"{name}.log",
@@ -82,8 +87,10 @@ class Stack:
         self.redis = Redis(self.folder, password, arguments["command"][1:])
         self.minio = MinIO(self.folder, services["minio"]["environment"])
         self.replicas: dict[str, list[Replica]] = {service: [] for service in SERVICES}
+        profiles = self.variables.get("COMPOSE_PROFILES", "").split(",")
         for service, replicas in self.replicas.items():
-            for number in range(1, scale.get(service, 1) + 1):
+            wanted = set(services[service].get("profiles", [])) <= set(profiles)
+            for number in range(1, scale.get(service, int(wanted)) + 1):
                 chosen = (service, number) == ("api", 1) and self.variables.get("SIGHTWORD_PORT")
                 port = int(chosen or free_port())
                 replicas.append(Replica(f"{service}-{number}", services[service], self, port))

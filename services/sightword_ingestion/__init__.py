@@ -1,1 +1,1 @@
-"""The ingestion service: originals in, features and previews out. It also re-indexes."""
+"""The ingestion service: originals in, features and previews out."""

@@ -4,7 +4,7 @@ import functools
 import hashlib
 import os
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from sightword.storage import files
@@ -12,6 +12,8 @@ from sightword.storage.sequence import Sequence
 from sightword.storage.store import Chunks, Missing, Store
 
 SPARE = ".spare"
+# How many a process keeps loaded. Each holds memory, and a descriptor for each large file.
+OPEN_COLLECTIONS = int(os.environ.get("SIGHTWORD_OPEN_COLLECTIONS") or 64)
 
 
 def grace() -> float:
@@ -27,7 +29,18 @@ class Repository:
         self.prefix = f"collections/{id}/"
         self.log = Sequence(store, self.key("log"))
         self.manifests = Sequence(store, self.key("manifest"))
-        self.memo: dict[str, Any] = {}  # what this process has loaded or learnt; safe to clear
+        self._dropped = False
+
+    @property
+    def memo(self) -> dict[str, Any]:
+        """What this process has loaded or learnt. It may be emptied at any time."""
+        return _memo_of(self)
+
+    def is_dropped(self) -> bool:
+        """Loads nothing. A drop is final, so the store is asked only until it is known."""
+        if not self._dropped and (version := self.manifests.head()):
+            self._dropped = self.manifests.read(version)["state"] is None
+        return self._dropped
 
     def key(self, *parts: object) -> str:
         return self.prefix + "/".join(map(str, parts))
@@ -41,9 +54,19 @@ class Repository:
         return f"{number}-{self.id[:8]}"
 
 
-@functools.lru_cache(maxsize=256)
+@functools.lru_cache(maxsize=OPEN_COLLECTIONS)
+def _memo_of(repo: Repository) -> dict[str, Any]:
+    return {}
+
+
 def repo_of(store: Store, id: str) -> Repository:
-    return Repository(store, id)
+    known = _kept_with(store, "_repositories")
+    return known.get(id) or known.setdefault(id, Repository(store, id))
+
+
+def _kept_with(store: Store, name: str) -> dict[str, Any]:
+    """For small facts about every collection: a cache with a limit would thrash past it."""
+    return vars(store).setdefault(name, {})
 
 
 def with_spare(key: str, content: Chunks) -> Mapping[str, Chunks]:
@@ -85,14 +108,15 @@ class Name:
         return repo_of(self._store, self._holders.read(number)["id"]) if number else None
 
 
-def every_repo(store: Store) -> Iterator[tuple[str, Repository]]:
-    """Each collection that the store has ever had, with its name."""
-    for entry in store.list("names/"):
-        if entry.key.rpartition("/")[2].isdigit():
-            pointer = _name_pointer(store, entry.key)
-            yield pointer["name"], repo_of(store, pointer["id"])
+def name_keys(store: Store) -> list[str]:
+    """One for each collection that the store has ever had."""
+    return [e.key for e in store.list("names/") if e.key.rpartition("/")[2].isdigit()]
 
 
-@functools.lru_cache(maxsize=4096)
-def _name_pointer(store: Store, key: str) -> dict[str, str]:
-    return files.read(store, key).value
+def every_repo(store: Store, keys: Iterable[str] | None = None) -> Iterator[tuple[str, Repository]]:
+    """The collections behind these `name_keys`, or behind all, each with its name."""
+    pointers = _kept_with(store, "_name_pointers")
+    for key in name_keys(store) if keys is None else keys:
+        if key not in pointers:
+            pointers[key] = files.read(store, key).value
+        yield pointers[key]["name"], repo_of(store, pointers[key]["id"])

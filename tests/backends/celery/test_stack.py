@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from contextlib import contextmanager
 
 import pytest
@@ -51,6 +52,11 @@ def log_lines(replica):
     return [json.loads(line) for line in replica.log.read_text().splitlines()]
 
 
+def stages(stack, service):
+    texts = (urllib3.request("GET", f"{r.url}/metrics").data for r in stack.replicas[service])
+    return set(re.findall(r'stage="(\w+)"', b"".join(texts).decode()))
+
+
 @contextmanager
 def away(server, how):
     server.pause() if how == "paused" else server.kill()
@@ -82,13 +88,13 @@ def test_one_bad_image_fails_alone(replicas):
     assert "cut" in job.results[0].error
 
 
-def test_the_ingestion_workers_do_the_re_indexing(stack, replicas):
+def test_re_indexing_has_a_service_of_its_own(stack, replicas):
     first, second = replicas
     assert first.train(words=64).vocabulary.words == 64
     assert best(second, 5) == "5.jpg"
-    metrics = [urllib3.request("GET", f"{r.url}/metrics").data for r in stack.replicas["ingestion"]]
-    assert any(b'sightword_stage_seconds_count{stage="reindex"}' in text for text in metrics)
-    assert all(b'sightword_stage_seconds_count{stage="ingest"}' in text for text in metrics)
+    assert "ingest" not in stages(stack, "backfill")
+    assert stages(stack, "backfill") & {"reindex", "backfill"}
+    assert not stages(stack, "ingestion") & {"reindex", "backfill"}
 
 
 def test_logs_are_json_and_carry_the_job_across_services(stack, replicas):

@@ -43,6 +43,7 @@ def work(worker):
 
 
 def test_the_reconciler_finds_work_that_nobody_announced(worker, work):
+    """As after an upgrade, or the restoring of a backup."""
     Reconciler(worker.store, worker.queues).requeue()
     (message,) = worker.queues.redis.lrange(queue_of("ingestion"), 0, -1)
     assert json.loads(message)["content-type"] == "application/json"

@@ -2,6 +2,8 @@
 
 import threading
 
+from sightword.backends.celery.agenda import Agenda
+from sightword.backends.celery.cache import CacheKeeper
 from sightword.backends.celery.outages import Outages
 from sightword.backends.celery.queues import Queues
 from sightword.backends.library import Library
@@ -12,12 +14,16 @@ from sightword.storage.bucket import BucketStore
 class CeleryWorkers:
     """Wakes from a thread of its own, so that no request ever waits for Redis."""
 
-    def __init__(self, queues: Queues) -> None:
-        self._queues = queues
+    def __init__(self, queues: Queues, agenda: Agenda) -> None:
+        self._queues, self._agenda = queues, agenda
         self._changed = threading.Condition()
         self._awake: dict[str, None] = {}
         self._closed = False
         threading.Thread(target=self._serve, name="wake", daemon=True).start()
+
+    def announce(self, collection_id: str) -> None:
+        self._agenda.add(collection_id)
+        self.wake(collection_id)
 
     def wake(self, collection_id: str) -> None:
         with self._changed:
@@ -40,10 +46,19 @@ class CeleryWorkers:
                 self._changed.wait_for(lambda: self._closed or self._awake)
                 if self._closed:
                     return self._queues.close()
-                # The latest first: a fresh write overtakes the routine round of all collections.
                 collection_id, _ = self._awake.popitem()
             with outages.endured():
                 self._queues.dispatch(collection_id)
+
+
+class StackLibrary(Library):
+    def __init__(self, store: BucketStore, workers: CeleryWorkers) -> None:
+        super().__init__(store, workers)
+        self._cache = CacheKeeper(store)
+
+    def _upkeep(self) -> None:
+        """Finding work is for the workers' reconciler."""
+        self._cache.tidy()
 
 
 def open_store(config: StackConfig) -> BucketStore:
@@ -51,7 +66,8 @@ def open_store(config: StackConfig) -> BucketStore:
         str(config.s3_url),
         config.s3_bucket,
         access_key=config.s3_access_key,
-        secret_key=config.s3_secret_key.get_secret_value(),
+        secret_key=config.s3_secret_key and config.s3_secret_key.get_secret_value(),
+        session_token=config.s3_session_token and config.s3_session_token.get_secret_value(),
         region=config.s3_region,
         cache=config.cache,
     )
@@ -61,4 +77,4 @@ def open_library() -> Library:
     """Call it after any fork. It makes no request, so a service can start during an outage."""
     config = StackConfig.load()
     store = open_store(config)
-    return Library(store, CeleryWorkers(Queues(config.broker_url, store)))
+    return StackLibrary(store, CeleryWorkers(Queues(config.broker_url, store), Agenda(store)))

@@ -9,13 +9,16 @@ from redis import Redis
 
 from sightword.backends.celery import leases
 from sightword.steps import schedule
-from sightword.steps.schedule import Step, Work
+from sightword.steps.schedule import Work
 from sightword.storage.store import Store
 
-# Re-indexing goes to the service that has the most replicas, and so fans out.
-SERVICES: dict[Step, str] = {
+# Work on every picture of a collection has services of its own, so no new add waits behind it.
+SERVICES: dict[str, str] = {
     "ingest": "ingestion",
-    "reindex": "ingestion",
+    "reindex": "backfill",
+    "backfill": "backfill",
+    "embed": "embedder",
+    "fetch": "trainer",
     "index": "indexer",
     "train": "trainer",
     "report": "trainer",
@@ -40,7 +43,7 @@ def queue_of(service: str) -> str:
     return f"sightword.{service}"
 
 
-def task_of(step: Step) -> str:
+def task_of(step: str) -> str:
     return f"sightword.{step}"
 
 
@@ -66,16 +69,17 @@ class Queues:
             worker_enable_remote_control=False,
         )
 
-    def dispatch(self, collection_id: str) -> None:
-        """Send each piece of planned work that is neither waiting nor running.
+    def dispatch(self, collection_id: str) -> list[Work]:
+        """Send each piece of planned work that is neither waiting nor running, and return it all.
 
         That one rule starts new work and recovers lost work, and it keeps each queue as long as
         the work that really waits. A race sends a task twice, which is safe.
         """
         sent = set(self.waiting(SERVICES["ingest"]))
         planned = {name_of(work): work for work in schedule.plan(self._store, collection_id, sent)}
+        outstanding = [*planned.values(), *(w for w in sent if w.collection == collection_id)]
         if not planned:
-            return
+            return outstanding
         # The queues first: work moves from there to a lease, and must not slip by unseen.
         services = {SERVICES[work.step] for work in planned.values()}
         taken = {name_of(work) for service in services for work in self.waiting(service)}
@@ -84,6 +88,7 @@ class Queues:
             if name not in taken:
                 arguments, queue = (work.collection, work.argument), queue_of(SERVICES[work.step])
                 self.app.send_task(task_of(work.step), arguments, task_id=name, queue=queue)
+        return outstanding
 
     def waiting(self, service: str) -> list[Work]:
         messages = self.redis.lrange(queue_of(service), 0, -1)

@@ -12,7 +12,7 @@ import warnings
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
 from celery import signals
 from celery.apps.worker import install_worker_term_handler
@@ -47,7 +47,7 @@ class Worker:
         self.store = open_store(config)
         self.queues = Queues(config.broker_url, self.store)
         self.monitor = Monitor(lambda: len(self.queues.waiting(service)))
-        self._threads = ThreadPoolExecutor(config.threads or cores(), service)
+        self._threads = ThreadPoolExecutor(cores(), service)
         self._outages = Outages("send the following work")
 
     def perform(self, step: Step, collection_id: str, argument: str) -> None:
@@ -71,17 +71,16 @@ class Worker:
         with self._outages.endured():
             self.queues.dispatch(collection_id)
 
-    def run(self, warm_up: Callable[[], object]) -> int:
+    def run(self) -> int:
         self.monitor.serve(self.config.metrics_host, self.config.metrics_port)
         with Outages("prepare the store").endured():  # a write tries again, and refuses to go on
             self.store.prepare()
-        warm_up()
         app = self.queues.app
-        for step in (step for step, service in SERVICES.items() if service == self.service):
+        for step in (step for step in get_args(Step) if SERVICES[step] == self.service):
             app.task(name=task_of(step), shared=False)(self._task(step))
         signals.worker_ready.connect(self._on_ready)
         signals.worker_shutting_down.connect(self._on_shutdown)
-        threading.Thread(target=Reconciler(self.store, self.queues).run, daemon=True).start()
+        Reconciler(self.store, self.queues).start()
         worker = app.Worker(
             queues=[queue_of(self.service)],
             pool_cls="solo",
@@ -135,7 +134,7 @@ class _PromptConsumer(Consumer):
         )
 
 
-def serve(service: str, warm_up: Callable[[], object] = lambda: None) -> None:
+def serve(service: str) -> None:
     """Run a worker until it is told to stop, and end the process."""
     try:
         config = WorkerConfig.load()
@@ -146,4 +145,4 @@ def serve(service: str, warm_up: Callable[[], object] = lambda: None) -> None:
     signals.setup_logging.connect(lambda **event: None, weak=False)
     logging.getLogger("celery").setLevel(logging.WARNING)  # it has two lines for each task
     warnings.simplefilter("ignore", CPendingDeprecationWarning)  # at each reconnection
-    sys.exit(Worker(service, config).run(warm_up))
+    sys.exit(Worker(service, config).run())

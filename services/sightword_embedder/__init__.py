@@ -1,0 +1,1 @@
+"""The embedder service: runs the model over the pictures of collections with `meaning`."""
