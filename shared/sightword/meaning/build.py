@@ -128,7 +128,7 @@ def _dino(weights: Weights) -> np.ndarray:
 def _of_patches(
     patch: Affine, positions: np.ndarray, colours: tuple[tuple[float, ...], ...]
 ) -> tuple[Graph, Value]:
-    """A graph that takes rows of RGB patches, from 0 to 255, and the tokens that it makes of them."""
+    """A graph that takes rows of RGB patches, from 0 to 255, and the tokens it makes of them."""
     weight = patch.weight.transpose(0, 2, 3, 1).reshape(len(patch.weight), -1)
     mean, spread = np.tile(255 * np.array(colours, np.float32), weight.shape[1] // 3)
     graph = Graph(len(positions), weight.shape[1])
