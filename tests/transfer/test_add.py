@@ -73,7 +73,7 @@ def test_a_different_picture_is_replaced_only_when_asked(collection, photos):
 def test_the_same_picture_is_stored_again_only_if_it_was_lost(collection, photos, tmp_path):
     add_paths(collection, photos, in_place=True)
     os.utime(photos / "a.jpg", (0, 0))
-    assert counts(add_paths(collection, photos, sync=True, replace=True)) == {"unchanged": 3}
+    assert counts(add_paths(collection, photos, sync=True, in_place=True)) == {"unchanged": 3}
     assert counts(add_paths(collection, photos / "a.jpg", replace=True)) == {"unchanged": 1}
 
     collection.add(jpeg(555), "e.jpg")

@@ -2,18 +2,12 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from sightword import limits
 from sightword.schema.base import Id, Metadata, Request, Schema, SourcePath, omitted_when_none
 
-
-class Source(Request):
-    """The file that a picture was read from. Size and time let a rerun skip reading it."""
-
-    path: SourcePath
-    size: Annotated[int, Field(ge=0)]
-    modified: str = Field(max_length=64)  # opaque: nanoseconds for a file, the ETag in a bucket
+Sha256 = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 
 
 class Info(Request):
@@ -25,6 +19,29 @@ class Info(Request):
     creator: str | None = None
     keywords: list[str] = []
     camera: str | None = None
+
+
+class Sidecar(Request):
+    """The XMP file beside a picture's file."""
+
+    modified: str = Field(max_length=64)  # opaque
+    info: Info
+
+    @field_validator("info")
+    @classmethod
+    def _bounded(cls, info: Info) -> Info:
+        if len(info.model_dump_json()) > limits.METADATA_BYTES:
+            raise ValueError(f"is longer than the limit of {limits.METADATA_BYTES:,}")
+        return info
+
+
+class Source(Request):
+    """The file that a picture was read from. Size and time let a rerun skip reading it."""
+
+    path: SourcePath
+    size: Annotated[int, Field(ge=0)]
+    modified: str = Field(max_length=64)  # opaque: nanoseconds for a file, the ETag in a bucket
+    sidecar: Sidecar | None = omitted_when_none()
 
 
 class Upload(Request):
@@ -41,13 +58,27 @@ class Edit(Request):
     id: Id
     metadata: Metadata
     merge: bool = False  # keep the keys that `metadata` does not have
+    unset: list[str] = Field([], max_length=limits.BATCH_IDS, description="Keys to delete.")
+    expected: Metadata | None = Field(
+        None,
+        description="The metadata that the editor saw. If a key that the edit changes has since "
+        "been given yet another value, the edit fails as a conflict.",
+    )
 
 
 class Move(Request):
     """Says what has become of a picture's file."""
 
     id: Id
-    action: Literal["vanish", "restore"]
+    action: Literal["vanish", "restore", "move", "detach", "forget"] = Field(
+        description="vanish: it becomes missing. restore: it is back, and detached. move: its "
+        "file is now `source`. detach: no sync is to miss its file. forget: only the id's "
+        "failure to be added is dropped from the status."
+    )
+    sha256: Sha256 | None = Field(None, description="Fail unless it is this very picture.")
+    dismiss: bool = Field(False, description="vanish: its file is not to bring it back.")
+    source: Source | None = None
+    to: Id | None = Field(None, description="move: its new id, whose holder becomes missing.")
 
 
 class Listing(Request):
@@ -58,7 +89,8 @@ class Listing(Request):
     offset: Annotated[int, Field(ge=0, lt=2**31)] = 0
     filter: list[str] = Field(default=[], max_length=limits.FILTERS)
     text: str | None = Field(None, description="Words that its id, metadata or info must hold.")
-    order: Literal["added", "taken"] = "added"
+    order: Literal["added", "taken"] = Field("added", description="Undated pictures come first.")
+    under: SourcePath | None = Field(None, description="The folder that their files came from.")
     missing: bool = Field(False, description="List the pictures whose files have vanished instead.")
 
 
@@ -67,6 +99,7 @@ class Lookup(Request):
 
     id: Id
     source: Source | None = None
+    sha256: Sha256 | None = None
 
 
 class Links(Schema):
@@ -90,6 +123,8 @@ class Record(Schema):
     metadata: dict[str, Any] = {}
     info: Info = Field(default_factory=Info)
     pages: int = 1
+    missing: str | None = None  # since when, if its file has vanished
+    detached: bool = False  # it stays, whatever a sync finds at its source
     links: Links | None = omitted_when_none()
 
 
@@ -98,7 +133,9 @@ class Known(Schema):
 
     by_id: Record | None = None
     by_source: Record | None = None
-    dismissed: bool = False  # a user removed the picture that came from this very file
+    by_content: list[Record] = []  # missing ones too
+    familiar_size: bool = False  # if not, then the file's content is surely new
+    dismissed: bool = False  # a user removed the picture of this very file, or with this content
 
 
 class Page(Schema):
@@ -117,6 +154,8 @@ class Outcome(Schema):
     """What became of one picture in a write."""
 
     id: str
-    status: Literal["added", "replaced", "updated", "unchanged", "removed", "skipped", "failed"]
+    status: Literal[
+        "added", "replaced", "updated", "moved", "unchanged", "removed", "skipped", "failed"
+    ]
     error: str | None = omitted_when_none()  # why it failed or was skipped
     code: str | None = omitted_when_none()  # of the matching class in `errors`

@@ -10,10 +10,10 @@ from sightword.errors import InvalidRequest, TooLarge
 from sightword.pictures.decode import sniff
 from sightword.schema import Edit, Known, Lookup, Move, Outcome, Record, Upload, checked
 from sightword.state.snapshot import Snapshot
-from sightword.steps.operations import amendment_for, file_hash
+from sightword.steps.operations import amendment_for, content_hash, file_hash, is_held, size_hash
 from sightword.storage import log
 from sightword.storage.log import Logged
-from sightword.storage.operations import Add, Amend, Operation, Refused, Remove
+from sightword.storage.operations import Add, Amend, Moved, Operation, Refused, Remove
 from sightword.storage.store import Missing
 
 
@@ -37,7 +37,7 @@ def submit_images(snapshot: Snapshot, uploads: Sequence[Upload]) -> Logged:
         # The picture that an id already has is neither stored nor looked at again.
         if isinstance(add, Add) and add.id in present and add.id not in unsettled:
             record = snapshot.register.record(present[add.id])
-            if record.sha256 == add.sha256 and not add.replace:
+            if record.id == add.id and is_held(add, record):
                 operations[slot] = amendment_for(add)
         unsettled.add(add.id)
     originals = {
@@ -55,34 +55,46 @@ def removals(ids: Sequence[str], dismiss: bool) -> list[Operation]:
 
 def amendments(edits: Sequence[Edit]) -> list[Operation]:
     check_batch(len(edits), limits.BATCH_IDS, "edits")
-    return [Amend(id=edit.id, metadata=edit.metadata, merge=edit.merge) for edit in edits]
+    return [Amend(**dict(edit)) for edit in edits]
 
 
 def moves(moves: Sequence[Move]) -> list[Operation]:
-    raise NotImplementedError
+    check_batch(len(moves), limits.BATCH_IDS, "moves")
+    return [Moved(**dict(move)) for move in moves]
 
 
 def look_up(snapshot: Snapshot, wanted: Sequence[Lookup]) -> list[Known]:
-    register, dismissed = snapshot.register, snapshot.exclusions.dismissed
+    register, sources = snapshot.register, [file.source for file in wanted if file.source]
     by_id = register.find("id", [file.id for file in wanted])
-    by_source = register.find("source", [file.source.path for file in wanted if file.source])
-    unsettled = _pending_ids(snapshot) if by_id or by_source else set()
+    by_source = register.find("source", [source.path for source in sources])
+    by_content = register.find_all("content", [file.sha256 for file in wanted if file.sha256])
+    sizes = register.sizes_among([source.size for source in sources])
+    unsettled = _pending_ids(snapshot) if by_id or by_source or by_content else set()
+    dismissed = snapshot.exclusions.dismissed
+
+    def is_dismissed(hash: int) -> bool:
+        place = dismissed.searchsorted(np.uint64(hash))
+        return place < len(dismissed) and int(dismissed[place]) == hash
 
     def settled(position: int | None) -> Record | None:
         record = None if position is None else register.record(position)
-        return record.public() if record and record.id not in unsettled else None
+        if record is None or record.id in unsettled:
+            return None
+        is_set_aside = record.missing and record.source and is_dismissed(file_hash(record.source))
+        return None if is_set_aside else record.public()
 
-    hashes = [file_hash(file.source) if file.source and len(dismissed) else 0 for file in wanted]
-    return [
-        Known(
-            by_id=settled(by_id.get(file.id)),
-            by_source=settled(by_source.get(file.source.path) if file.source else None),
-            dismissed=gone,
-        )
-        for file, gone in zip(
-            wanted, np.isin(np.array(hashes, np.uint64), dismissed).tolist(), strict=True
-        )
-    ]
+    def known(file: Lookup) -> Known:
+        answer = Known(by_id=settled(by_id.get(file.id)))
+        if source := file.source:
+            answer.by_source = settled(by_source.get(source.path))
+            answer.familiar_size = source.size in sizes or is_dismissed(size_hash(source.size))
+            answer.dismissed = is_dismissed(file_hash(source))
+        if file.sha256:
+            answer.by_content = [*filter(None, map(settled, by_content.get(file.sha256, [])))]
+            answer.dismissed |= is_dismissed(content_hash(file.sha256))
+        return answer
+
+    return [known(file) for file in wanted]
 
 
 def _operation(upload: Upload) -> Operation:
@@ -109,7 +121,9 @@ def _pending_ids(snapshot: Snapshot) -> set[str]:
             batch = log.read_batch(repo, logged)
             if batch is None and repo.manifests.head() > snapshot.manifest.version:
                 raise Missing(repo.key("batches", logged.batch))  # applied and cleaned up meanwhile
-            seen[logged.batch] = [operation.id for operation in (batch or log.Batch()).operations]
+            operations = (batch or log.Batch()).operations
+            seen[logged.batch] = [operation.id for operation in operations]
+            seen[logged.batch] += [op.to for op in operations if isinstance(op, Moved) and op.to]
         pending[logged.batch] = seen[logged.batch]
     repo.memo["pending ids"] = pending
     return {id for ids in pending.values() for id in ids}

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from sightword.schema import Outcome, Schema, Source
+from sightword.schema import Move, Outcome, Schema, Source
 
 
 class Add(Schema):
@@ -27,6 +27,8 @@ class Amend(Schema):
     sha256: str | None = None
     metadata: dict[str, Any] | None = None
     merge: bool = False
+    unset: list[str] = Field(default=[])
+    expected: dict[str, Any] | None = None
     source: Source | None = None
     in_place: bool = False
 
@@ -37,6 +39,10 @@ class Remove(Schema):
     dismiss: bool = True
 
 
+class Moved(Move):
+    op: Literal["move"] = "move"
+
+
 class Refused(Schema):
     """An add that failed on arrival. It is logged so that its job has every result, in order."""
 
@@ -45,4 +51,4 @@ class Refused(Schema):
     outcome: Outcome
 
 
-Operation = Annotated[Add | Amend | Remove | Refused, Field(discriminator="op")]
+Operation = Annotated[Add | Amend | Remove | Moved | Refused, Field(discriminator="op")]

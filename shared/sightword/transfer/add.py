@@ -11,12 +11,13 @@ from pathlib import Path
 
 from sightword import limits
 from sightword.errors import Conflict, InvalidRequest, Unavailable
+from sightword.interface.paths import lineage
 from sightword.interface.primitives import Primitives
 from sightword.pictures.decode import sniff
 from sightword.schema import Job, Outcome, Upload
 from sightword.transfer.folder import Folder
 from sightword.transfer.metadata import Candidate, MetadataFile
-from sightword.transfer.origin import File, Origin, lineage
+from sightword.transfer.origin import File, Origin
 from sightword.transfer.plan import Plan, chunks
 from sightword.transfer.summary import Stage, Summary, Watch, failure
 

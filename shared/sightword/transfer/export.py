@@ -7,7 +7,7 @@ from itertools import count
 from sightword.errors import BadImage, Damaged, InvalidRequest, NotFound, Unavailable
 from sightword.interface.inputs import path_text, to_path
 from sightword.interface.primitives import Primitives
-from sightword.pictures.formats import EXTENSIONS, FORMATS
+from sightword.pictures.formats import EXTENSIONS, usual_extension
 from sightword.schema import Record
 from sightword.transfer import listing
 from sightword.transfer.origin import extension, is_hidden
@@ -77,7 +77,7 @@ class _Names:
         if suffix in EXTENSIONS:
             name, suffix = name[: -len(suffix)], name[-len(suffix) :]
         else:
-            suffix = FORMATS[record.format].extensions.split()[0]
+            suffix = usual_extension(record.format)
         path = self._free(parent + _harmless(name), suffix, folder=False)
         self._files.add(path.casefold())
         return path

@@ -1,16 +1,16 @@
 """What folders and buckets have in common: files that may be pictures, and those to skip."""
 
-import os
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, Protocol
 
 from sightword.errors import SightwordError
+from sightword.interface.bins import is_bin
 from sightword.pictures import formats
 from sightword.schema import Outcome, Source
 from sightword.transfer.summary import failure
 
-# Thumbnails and bins that file servers and other systems keep among the pictures.
-HOUSEKEEPING = {"@eaDir", "#recycle", "#snapshot", "__MACOSX", "$RECYCLE.BIN", "lost+found"}
+# What file servers and other systems keep among the pictures.
+HOUSEKEEPING = {"@eaDir", "#snapshot", "__MACOSX", "@Recently-Snapshot", "lost+found"}
 HOUSEKEEPING |= {"System Volume Information", "Thumbs.db", "desktop.ini"}
 # Most of these pass for TIFF files, of which only a thumbnail could be read.
 RAW = {".3fr", ".arw", ".cr2", ".cr3", ".dng", ".erf", ".iiq", ".nef", ".nrw", ".orf", ".pef"}
@@ -62,7 +62,7 @@ class Origin(Protocol):
 
 
 def is_hidden(name: str) -> bool:
-    return name.startswith(".") or name in HOUSEKEEPING
+    return name.startswith(".") or name in HOUSEKEEPING or is_bin(name)
 
 
 def extension(name: str) -> str:
@@ -79,11 +79,3 @@ def reason_to_skip(name: str, head: Callable[[], bytes]) -> str | None:
     if formats.recognise(head()):
         return None
     return "video" if suffix in VIDEO else "not an image"
-
-
-def lineage(path: str) -> Iterator[str]:
-    """A source path, then each folder above it."""
-    yield path
-    for end in range(len(path) - 1, -1, -1):
-        if path[end] in ("/", os.sep):
-            yield path[:end] or path[0]

@@ -9,10 +9,11 @@ from tempfile import SpooledTemporaryFile
 from typing import Any, TypeVar
 
 from sightword.errors import Damaged, InvalidRequest, NotFound
+from sightword.interface.paths import lineage
 from sightword.interface.primitives import Primitives
 from sightword.pictures.formats import check_size
 from sightword.schema import Known, Lookup, Outcome, Record, Upload, checked
-from sightword.transfer.origin import File, Origin, Passed, lineage
+from sightword.transfer.origin import File, Origin, Passed
 from sightword.transfer.summary import Summary, Watch, failure
 
 LOOKUPS = 500  # asked at a time: few requests, yet progress keeps moving on a slow disk

@@ -21,8 +21,9 @@ class Summary(Schema):
     added: int = 0
     replaced: int = 0
     updated: int = 0  # the same picture, with new metadata
+    moved: int = 0
     unchanged: int = 0
-    removed: int = 0
+    removed: int = 0  # now missing, as their files have vanished
     exported: int = 0
     skipped: int = 0
     failed: int = 0
