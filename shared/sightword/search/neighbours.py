@@ -50,20 +50,13 @@ class Graph(NamedTuple):
 
         It is the chance that a random walk from the node reaches the source before it stops.
         """
-        degrees = self.degrees + LEAK
-        weights = PERSISTENCE * self._relative_to(degrees)
-        solution, residual = np.zeros((2, len(degrees)))
-        residual[source] = error = 1.0
-        direction = residual.copy()
-        for _ in range(ITERATIONS):
-            image = direction - np.bincount(self.starts, weights * direction[self.ends])
-            step = error / (direction @ image)
-            solution += step * direction
-            residual -= step * image
-            previous, error = error, float(residual @ residual)
-            if error < 1e-16:
-                break
-            direction = residual + error / previous * direction
+        from scipy.sparse import csr_array, eye_array  # slow to import; most searches need neither
+        from scipy.sparse.linalg import cg
+
+        degrees, nodes = self.degrees + LEAK, len(self.degrees)
+        steps = csr_array((self._relative_to(degrees), (self.starts, self.ends)))
+        system, start = eye_array(nodes) - PERSISTENCE * steps, np.eye(1, nodes, source)[0]
+        solution, _ = cg(system, start, rtol=1e-8, maxiter=ITERATIONS)
         solution /= np.sqrt(degrees)
         return (solution / solution[source]).clip(0, 1)
 
