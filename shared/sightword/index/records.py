@@ -13,9 +13,9 @@ from sightword.index import fields, filters, table
 from sightword.index.fields import composed, hashed
 from sightword.index.filters import Filter
 from sightword.index.table import Column, Table
-from sightword.interface.paths import lineage
 from sightword.pictures.sidecars import overlaid
 from sightword.schema import Record
+from sightword.schema.paths import lineage
 
 REMEMBERED_FILTERS = 32
 LookupKey = Literal["id", "source", "content"]

@@ -11,8 +11,8 @@ from sightword.errors import Conflict, InvalidRequest, NotFound, SightwordError
 from sightword.index.fields import hashed
 from sightword.index.records import StoredRecord
 from sightword.index.register import Register, joined
-from sightword.interface.paths import marked
 from sightword.schema import Edit, Outcome, Source, checked
+from sightword.schema.paths import marked
 from sightword.state.snapshot import Exclusions
 from sightword.steps.draft import Draft
 from sightword.storage.log import Batch, Logged

@@ -11,10 +11,10 @@ from pathlib import Path
 
 from sightword import limits
 from sightword.errors import Conflict, InvalidRequest, Unavailable
-from sightword.interface.paths import lineage
 from sightword.interface.primitives import Primitives
 from sightword.pictures.decode import sniff
 from sightword.schema import Job, Outcome, Upload
+from sightword.schema.paths import lineage
 from sightword.transfer.folder import Folder
 from sightword.transfer.metadata import Candidate, MetadataFile
 from sightword.transfer.origin import File, Origin

@@ -33,7 +33,7 @@ def export(
         if any(not is_hidden(path.name) for path in target.iterdir()):
             raise InvalidRequest(f"{path_text(target)} is not empty; export to a new folder")
         with (target / listing.NAME).open("x", encoding="utf-8", buffering=1) as lines:
-            names = _Names()
+            names = Names()
             for record in collection.records():
                 try:
                     data = collection.read(record.id)
@@ -57,7 +57,7 @@ def export(
     return summary
 
 
-class _Names:
+class Names:
     """Paths that stay inside the folder, and differ even where letter case does not count."""
 
     def __init__(self) -> None:

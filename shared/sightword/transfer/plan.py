@@ -9,10 +9,10 @@ from tempfile import SpooledTemporaryFile
 from typing import Any, TypeVar
 
 from sightword.errors import Damaged, InvalidRequest, NotFound
-from sightword.interface.paths import lineage
 from sightword.interface.primitives import Primitives
 from sightword.pictures.formats import check_size
 from sightword.schema import Known, Lookup, Outcome, Record, Upload, checked
+from sightword.schema.paths import lineage
 from sightword.transfer.origin import File, Origin, Passed
 from sightword.transfer.summary import Summary, Watch, failure
 
