@@ -16,12 +16,15 @@ from sightword_api.demo import examples, samples
 from sightword_api.server import serve
 
 HOME = Path(".local")
+WORDS = "something to drink"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m sightword_api.demo", description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, help="your own pictures")
-    folder = parser.parse_args().folder
+    parser.add_argument("--meaning", action="store_true", help="get the model, to search by words")
+    options = parser.parse_args()
+    folder = options.folder
 
     if folder is None:
         home = HOME / "samples"
@@ -38,16 +41,21 @@ def main() -> None:
 
     queries = examples.write(files, home / "examples")
     _command("search", queries[0], "--limit", "5", "--data", home / "data")
+    if options.meaning:
+        _command("train", "--meaning", "--data", home / "data", needed=True)
+        _command("search", "--text", WORDS, "--limit", "3", "--data", home / "data")
     print()
     os.environ["SIGHTWORD_EXAMPLES"] = str(home / "examples")
     serve(home / "data")
 
 
-def _command(*arguments: str | Path) -> None:
+def _command(*arguments: str | Path, needed: bool = False) -> None:
     """Run the real command. Its failures are its own to report, and one bad file is no matter."""
     words = [str(argument) for argument in arguments]
     print(f"\n$ sightword {shlex.join(words)}", flush=True)
-    subprocess.run([sys.executable, "-m", "sightword_cli", *words], check=False)
+    done = subprocess.run([sys.executable, "-m", "sightword_cli", *words], check=False)
+    if needed and done.returncode:
+        sys.exit(done.returncode)
 
 
 def _pictures_in(folder: Path) -> list[Path]:

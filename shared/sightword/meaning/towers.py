@@ -13,7 +13,7 @@ from PIL import Image
 
 from sightword.errors import SightwordError
 
-SIDE = 224  # the whole picture is squeezed into this square
+SIDE = 224
 EXTRA = ("huggingface_hub", "onnx", "onnxruntime", "safetensors", "sentencepiece")
 
 Arrays = Mapping[str, np.ndarray]
@@ -28,6 +28,11 @@ def check_extra() -> None:
         )
 
 
+def squeezed(pixels: np.ndarray) -> np.ndarray:
+    """What the models see of a picture."""
+    return np.asarray(Image.fromarray(pixels).resize((SIDE, SIDE), Image.Resampling.BILINEAR))
+
+
 class Towers:
     """Safe to share between threads. Each call runs on the caller's thread alone."""
 
@@ -39,8 +44,7 @@ class Towers:
 
     def of_picture(self, pixels: np.ndarray) -> dict[str, np.ndarray]:
         """The embedding of RGB pixels by each model, "siglip" and "dino"."""
-        square = Image.fromarray(pixels).resize((SIDE, SIDE), Image.Resampling.BILINEAR)
-        return self._tower("pictures", _Pictures)(np.asarray(square))
+        return self._tower("pictures", _Pictures)(squeezed(pixels))
 
     def of_words(self, text: str) -> np.ndarray:
         """An embedding that lies near SigLIP's of the pictures that the text describes."""
