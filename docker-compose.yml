@@ -39,7 +39,7 @@ x-extras: &extras
 x-healthcheck: &healthcheck
   interval: 10s
   timeout: 10s
-  start_period: 3m # the first start compiles the kernels
+  start_period: 3m # an old processor needs the kernels compiled anew
 
 x-worker: &worker
   <<: *sightword

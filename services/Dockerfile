@@ -14,16 +14,17 @@ RUN --mount=type=cache,target=/root/.cache/pip \
 
 FROM python:3.11-slim-bookworm AS runtime
 RUN useradd --uid 10001 --user-group --no-create-home sightword \
-    && install --directory --mode 700 --owner 10001 --group 10001 /var/cache/sightword
+    && install --directory --mode 700 --owner 10001 --group 10001 /var/cache/sightword /var/cache/kernels
 COPY --from=build /opt/sightword /opt/sightword
-# Kernels are compiled below for the builder's processor; on another kind, again at first use.
+COPY services/portable.sh /opt/sightword/bin/portable
 ENV PATH=/opt/sightword/bin:$PATH \
     PYTHONUNBUFFERED=1 \
     HF_HOME=/var/cache/sightword/.hub \
-    NUMBA_CACHE_DIR=/var/cache/sightword/.kernels \
+    NUMBA_CACHE_DIR=/var/cache/kernels \
     SIGHTWORD_CACHE=/var/cache/sightword
 USER 10001:10001
-RUN python -m sightword.backends.precompile
+RUN portable python -m sightword.backends.precompile
+ENTRYPOINT ["portable"]
 
 FROM runtime AS worker
 ENV SIGHTWORD_METRICS_HOST=0.0.0.0

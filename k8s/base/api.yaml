@@ -17,6 +17,8 @@ spec:
           whenUnsatisfiable: ScheduleAnyway
           labelSelector:
             matchLabels: { app.kubernetes.io/name: api }
+      initContainers:
+        - { name: kernels, image: sightword-api }
       containers:
         - name: main
           image: sightword-api

@@ -9,6 +9,17 @@ spec:
       labels: { sightword/role: service }
     spec:
       terminationGracePeriodSeconds: 30
+      serviceAccountName: sightword
+      initContainers:
+        # numba reads only a cache that it can write to, and a volume would hide the image's.
+        - name: kernels
+          command: [cp, -R, /var/cache/kernels/., /kernels]
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: { drop: [ALL] }
+          volumeMounts:
+            - { name: kernels, mountPath: /kernels }
       containers:
         - name: main
           envFrom:
@@ -18,7 +29,7 @@ spec:
               valueFrom: { secretKeyRef: { name: secrets, key: SIGHTWORD_S3_SECRET_KEY } }
             - name: SIGHTWORD_REDIS_PASSWORD
               valueFrom: { secretKeyRef: { name: secrets, key: SIGHTWORD_REDIS_PASSWORD } }
-          startupProbe: # the first start compiles the kernels
+          startupProbe: # an old processor needs the kernels compiled anew
             httpGet: { path: /healthz, port: http }
             periodSeconds: 2
             timeoutSeconds: 10
@@ -33,5 +44,7 @@ spec:
             timeoutSeconds: 5
           volumeMounts:
             - { name: cache, mountPath: /var/cache/sightword }
+            - { name: kernels, mountPath: /var/cache/kernels }
       volumes:
         - { name: cache, emptyDir: {} }
+        - { name: kernels, emptyDir: {} }

@@ -5,6 +5,7 @@ namespace: sightword
 
 resources:
   - namespace.yaml
+  - account.yaml
   - api.yaml
   - workers.yaml
   - redis.yaml
@@ -17,7 +18,7 @@ patches:
   - path: every-service.yaml
     target: { kind: Deployment }
   - path: every-worker.yaml
-    target: { kind: Deployment, name: ingestion|trainer|indexer }
+    target: { kind: Deployment, name: ingestion|trainer|indexer|backfill|embedder }
 
 labels:
   - pairs: { app.kubernetes.io/part-of: sightword }
@@ -28,7 +29,8 @@ configMapGenerator:
     literals:
       - SIGHTWORD_S3_URL=http://minio:9000
       - SIGHTWORD_S3_ACCESS_KEY=sightword
-      - SIGHTWORD_REDIS_URL=redis://redis:6379/0
+      - SIGHTWORD_REDIS_URL=redis://redis.sightword.svc:6379/0
+      - KEDA_REDIS_TLS=false
 
 secretGenerator:
   - name: secrets
@@ -36,7 +38,9 @@ secretGenerator:
 
 # Give each a newName in the registry that you pushed it to.
 images:
-  - { name: sightword-api, newTag: 0.1.0 }
-  - { name: sightword-ingestion, newTag: 0.1.0 }
-  - { name: sightword-trainer, newTag: 0.1.0 }
-  - { name: sightword-indexer, newTag: 0.1.0 }
+  - { name: sightword-api, newTag: 0.2.0 }
+  - { name: sightword-ingestion, newTag: 0.2.0 }
+  - { name: sightword-trainer, newTag: 0.2.0 }
+  - { name: sightword-indexer, newTag: 0.2.0 }
+  - { name: sightword-backfill, newTag: 0.2.0 }
+  - { name: sightword-embedder, newTag: 0.2.0 }

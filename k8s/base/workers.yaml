@@ -10,6 +10,8 @@ spec:
     metadata:
       labels: { app.kubernetes.io/name: ingestion }
     spec:
+      initContainers:
+        - { name: kernels, image: sightword-ingestion }
       containers:
         - name: main
           image: sightword-ingestion
@@ -28,6 +30,8 @@ spec:
     metadata:
       labels: { app.kubernetes.io/name: trainer }
     spec:
+      initContainers:
+        - { name: kernels, image: sightword-trainer }
       containers:
         - name: main
           image: sightword-trainer
@@ -46,9 +50,52 @@ spec:
     metadata:
       labels: { app.kubernetes.io/name: indexer }
     spec:
+      initContainers:
+        - { name: kernels, image: sightword-indexer }
       containers:
         - name: main
           image: sightword-indexer
           resources:
             requests: { cpu: "500m", memory: 1Gi }
             limits: { memory: 8Gi }
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: backfill
+spec:
+  selector:
+    matchLabels: { app.kubernetes.io/name: backfill }
+  template:
+    metadata:
+      labels: { app.kubernetes.io/name: backfill }
+    spec:
+      initContainers:
+        - { name: kernels, image: sightword-backfill }
+      containers:
+        - name: main
+          image: sightword-backfill
+          resources:
+            requests: { cpu: "1", memory: 512Mi }
+            limits: { memory: 4Gi }
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: embedder
+spec:
+  replicas: 0 # until the component `meaning` lifts this
+  selector:
+    matchLabels: { app.kubernetes.io/name: embedder }
+  template:
+    metadata:
+      labels: { app.kubernetes.io/name: embedder }
+    spec:
+      initContainers:
+        - { name: kernels, image: sightword-embedder }
+      containers:
+        - name: main
+          image: sightword-embedder
+          resources:
+            requests: { cpu: "1", memory: 1Gi }
+            limits: { memory: 4Gi }

@@ -41,7 +41,7 @@ def compose_config(variables):
 
 @pytest.fixture(scope="module")
 def compose():
-    result = compose_config(secrets := up.new_secrets())
+    result = compose_config(secrets := up.new_secrets() | {"COMPOSE_PROFILES": "meaning"})
     assert (result.returncode, result.stderr) == (0, "")
     return json.loads(result.stdout)["services"], secrets
 
@@ -71,10 +71,10 @@ def test_only_the_api_is_published_and_workers_can_be_scaled(compose):
 
 
 def test_each_variable_is_one_that_a_service_reads(compose):
-    fields = [*WorkerConfig.model_fields, *ServerSettings.model_fields, "grace_seconds"]
+    fields = [*WorkerConfig.model_fields, *ServerSettings.model_fields, "models"]
     known = {PREFIX + field.upper() for field in fields}
     for name in stack.SERVICES:
-        assert set(compose[0][name]["environment"]) <= known
+        assert set(compose[0][name]["environment"]) <= known | {"HF_ENDPOINT", "HF_TOKEN"}
     for path in (up.ROOT / "k8s").rglob("*.yaml"):
         assert set(re.findall(rf"{PREFIX}\w+", path.read_text())) <= known
 
@@ -88,9 +88,27 @@ def test_each_image_runs_its_service_and_not_as_root(compose, name):
 
 
 def test_the_command_that_compiles_the_kernels_runs():
-    python, *arguments = dict(stages()["runtime"])["RUN"].split()
+    _, python, *arguments = dict(stages()["runtime"])["RUN"].split()
     result = subprocess.run([sys.executable, *arguments], capture_output=True, text=True)
     assert (python, result.returncode, result.stderr) == ("python", 0, "")
+
+
+def test_the_images_kernels_do_not_depend_on_the_builders_model_of_processor():
+    """The key is what numba files compiled code under."""
+    code = "import numba; print(*numba.njit(lambda: 0).targetctx.codegen().magic_tuple()[1:])"
+    command = [up.ROOT / "services/portable.sh", sys.executable, "-c", code]
+    assert subprocess.check_output(command, text=True).split() in (["x86-64-v3"], ["generic"])
+    assert dict(stages()["api"])["ENTRYPOINT"] == '["portable"]'
+
+
+def test_only_the_profile_brings_in_the_model(compose):
+    def extras(services):
+        built = {name: one["build"] for name, one in services.items() if "build" in one}
+        return {name for name, b in built.items() if "meaning" in str(b.get("args"))}
+
+    plain = json.loads(compose_config(up.new_secrets()).stdout)["services"]
+    assert (extras(plain), "embedder" in plain) == (set(), False)
+    assert extras(compose[0]) == {"api", "trainer", "embedder"}
 
 
 def test_the_dockerfile_passes_its_linter():
@@ -108,6 +126,8 @@ def test_the_install_commands_work_in_a_clean_environment(tmp_path):
                 assert name in sent
                 copy = shutil.copytree if (up.ROOT / name).is_dir() else shutil.copy
                 copy(up.ROOT / name, source / name)
+        elif word == "ARG":
+            arguments = dict([rest.split("=")])
         elif word == "RUN":
             command = re.sub(r"--mount=\S+", "", rest).replace("/opt/", f"{tmp_path}/")
             path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
@@ -116,7 +136,7 @@ def test_the_install_commands_work_in_a_clean_environment(tmp_path):
                 shell=True,
                 check=True,
                 cwd=source,
-                env=os.environ | {"PATH": path, "PIP_COMPILE": "0"},
+                env=os.environ | {"PATH": path, "PIP_COMPILE": "0", "PYTHONPATH": ""} | arguments,
             )
     shutil.rmtree(source)
 

@@ -1,6 +1,7 @@
 """The manifests, judged by a real API server on loopback. No pod runs."""
 
 import json
+import re
 import secrets
 import shutil
 import subprocess
@@ -15,6 +16,7 @@ from tests.servers import fetched
 from tools import up
 from tools.processes import LOOPBACK, Process, free_port
 from tools.servers import answers
+from tools.stack import SERVICES
 
 pytestmark = pytest.mark.deployment
 
@@ -89,7 +91,12 @@ def build(kubectl, tmp_path_factory):
     shutil.copytree(up.ROOT / "k8s", folder, ignore=shutil.ignore_patterns("secrets.env"))
     up.write_secrets(folder / "base/secrets.env")
 
-    def built(variant):
+    def built(variant, *components):
+        if components:
+            (folder / variant).mkdir()
+            listed = [f"../components/{component}" for component in components]
+            overlay = {"namespace": "sightword", "resources": ["../base"], "components": listed}
+            (folder / variant / "kustomization.yaml").write_text(json.dumps(overlay))
         result = kubectl("kustomize", folder / variant)
         assert (result.returncode, result.stderr) == (0, "")
         return result.stdout
@@ -97,7 +104,7 @@ def build(kubectl, tmp_path_factory):
     return built
 
 
-@pytest.fixture(scope="module", params=["base", "ingress", "keda", "external"])
+@pytest.fixture(scope="module", params=["base", "ingress", "keda", "external", "role", "meaning"])
 def manifests(request, build):
     return build("base" if request.param == "base" else f"overlays/{request.param}")
 
@@ -150,7 +157,7 @@ def test_every_secret_and_config_map_that_they_name_exists(manifests):
                 data = existing[reference.get("name") or reference["secretName"]]["data"]
                 assert "key" not in reference or data[reference["key"]]
                 references += 1
-    assert references >= 14
+    assert references >= 12
 
 
 def test_every_service_gets_its_required_settings(manifests):
@@ -177,10 +184,52 @@ def test_every_pod_has_probes_and_resources_and_every_selector_a_pod(manifests):
 
 def test_keda_watches_the_queues_that_the_workers_use(build):
     scaled = of_kind(build("overlays/keda"), "ScaledObject")
-    assert set(scaled) == {"ingestion", "trainer", "indexer"}
+    assert set(scaled) == {"ingestion", "trainer", "indexer", "backfill"}
     for name, scaler in scaled.items():
         assert scaler["spec"]["scaleTargetRef"]["name"] == name
         assert scaler["spec"]["triggers"][0]["metadata"]["listName"] == queue_of(name)
+
+
+def test_keda_follows_a_redis_of_ones_own(build):
+    text = build("everything", "external", "role", "ingress", "meaning", "keda")
+    for scaler in of_kind(text, "ScaledObject").values():
+        trigger = scaler["spec"]["triggers"][0]["metadata"]
+        assert [trigger[key] for key in ("address", "databaseIndex", "enableTLS")] == [
+            *("redis.example.com:6380", "0", "true")
+        ]
+    assert of_kind(text, "Ingress")["api"]["spec"]["ingressClassName"]
+
+
+def test_a_new_pod_starts_with_the_kernels_of_its_own_image(manifests):
+    folder = re.search(r"NUMBA_CACHE_DIR=(\S+)", (up.ROOT / "services/Dockerfile").read_text())[1]
+    for pod in pods(manifests, ["Deployment"]).values():
+        (first,), (main,) = pod["spec"]["initContainers"], pod["spec"]["containers"]
+        (copy,) = first["volumeMounts"]
+        assert first["image"] == main["image"]
+        assert first["command"] == ["cp", "-R", f"{folder}/.", copy["mountPath"]]
+        assert {"name": copy["name"], "mountPath": folder} in main["volumeMounts"]
+
+
+def test_only_its_component_brings_in_the_model(build):
+    def with_the_model(text):
+        running = {
+            n: o for n, o in of_kind(text, "Deployment").items() if o["spec"].get("replicas", 1)
+        }
+        return {name for name, one in running.items() if "0-meaning" in str(one)}, set(running)
+
+    assert with_the_model(build("base")) == (set(), set(SERVICES) - {"embedder"})
+    assert with_the_model(build("overlays/meaning")) == (
+        {"api", "trainer", "embedder"},
+        {*SERVICES},
+    )
+
+
+def test_with_a_role_no_pod_gets_a_key(build):
+    text = build("overlays/role")
+    assert "S3_SECRET_KEY" not in str(pods(text))
+    assert [
+        one["data"]["SIGHTWORD_S3_ACCESS_KEY"] for one in of_kind(text, "ConfigMap").values()
+    ] == [""]
 
 
 def test_the_external_overlay_runs_no_server_of_its_own(build):

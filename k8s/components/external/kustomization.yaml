@@ -7,11 +7,11 @@ configMapGenerator:
   - name: settings
     behavior: merge
     literals:
-      - SIGHTWORD_S3_URL=https://s3.example.com
-      - SIGHTWORD_S3_REGION=us-east-1
+      - SIGHTWORD_S3_URL=https://s3.eu-west-1.amazonaws.com
       - SIGHTWORD_S3_BUCKET=sightword
       - SIGHTWORD_S3_ACCESS_KEY=your-access-key
-      - SIGHTWORD_REDIS_URL=rediss://redis.example.com:6380/0
+      - SIGHTWORD_REDIS_URL=rediss://redis.example.com:6380/0 # with its port and database
+      - KEDA_REDIS_TLS=true # whether that is rediss://
 
 patches:
   - target: { kind: StatefulSet|Service|NetworkPolicy, name: redis|minio|servers }

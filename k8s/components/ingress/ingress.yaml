@@ -1,4 +1,4 @@
-# Set the host. With no secretName, the controller serves its default certificate.
+# Set the host and the class. With no secretName, the controller serves its default certificate.
 apiVersion: networking.k8s.io/v1
 kind: Ingress
 metadata:
@@ -9,6 +9,7 @@ metadata:
     nginx.ingress.kubernetes.io/proxy-request-buffering: "off"
     nginx.ingress.kubernetes.io/proxy-read-timeout: "300"
 spec:
+  ingressClassName: nginx
   tls:
     - hosts: [sightword.example.com]
   rules:

@@ -11,7 +11,9 @@ spec:
   triggers:
     - type: redis
       metadata:
-        address: redis.sightword.svc:6379
+        address: from-the-settings
+        databaseIndex: "0"
+        enableTLS: "false"
         passwordFromEnv: SIGHTWORD_REDIS_PASSWORD
         listName: sightword.ingestion
         listLength: "2"
@@ -27,7 +29,9 @@ spec:
   triggers:
     - type: redis
       metadata:
-        address: redis.sightword.svc:6379
+        address: from-the-settings
+        databaseIndex: "0"
+        enableTLS: "false"
         passwordFromEnv: SIGHTWORD_REDIS_PASSWORD
         listName: sightword.trainer
         listLength: "1"
@@ -43,7 +47,27 @@ spec:
   triggers:
     - type: redis
       metadata:
-        address: redis.sightword.svc:6379
+        address: from-the-settings
+        databaseIndex: "0"
+        enableTLS: "false"
         passwordFromEnv: SIGHTWORD_REDIS_PASSWORD
         listName: sightword.indexer
+        listLength: "2"
+---
+apiVersion: keda.sh/v1alpha1
+kind: ScaledObject
+metadata:
+  name: backfill
+spec:
+  scaleTargetRef: { name: backfill }
+  minReplicaCount: 1
+  maxReplicaCount: 16
+  triggers:
+    - type: redis
+      metadata:
+        address: from-the-settings
+        databaseIndex: "0"
+        enableTLS: "false"
+        passwordFromEnv: SIGHTWORD_REDIS_PASSWORD
+        listName: sightword.backfill
         listLength: "2"
