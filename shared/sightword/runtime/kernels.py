@@ -1,8 +1,10 @@
 """How inner loops are compiled and run."""
 
+import logging
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from typing import Any, TypeVar, cast
 
 import cv2
@@ -25,12 +27,26 @@ _instruction = cast(Callable[[Any], Callable[..., Any]], intrinsic)
 def kernel(function: F) -> F:
     """Compile once, cache on disk, and release the GIL so that threads use every core."""
     compiled: Any = numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
-    compiled._cache = _Cache(function)
+    try:
+        compiled._cache = _Cache(function)
+    except RuntimeError:  # numba found no folder to write to
+        _warn_of_no_cache()
     return cast(F, compiled)
 
 
+@cache
+def _warn_of_no_cache() -> None:
+    logging.getLogger(__name__).warning(
+        "compiled code cannot be kept, so every start is slow: set NUMBA_CACHE_DIR to a folder "
+        "that this user can write to"
+    )
+
+
 class _Cache(FunctionCache):
-    """numba's own first loads all that compiling needs, which takes a third of a cold search."""
+    """numba's own first loads all that compiling needs, which takes a third of a cold search.
+
+    This rests on private parts of numba, which is why pyproject.toml bounds its version.
+    """
 
     compiled_anything = False
 
