@@ -6,7 +6,7 @@ from enum import IntEnum
 from typing import Any
 from urllib.parse import urlsplit
 
-from flask import current_app, request
+from flask import current_app, g, request
 from pydantic import SecretStr
 
 from sightword.errors import Forbidden, Unauthorised
@@ -41,7 +41,7 @@ def guard() -> None:
         _check_host()
     if needed is Access.NONE or request.method == "OPTIONS" or links.request_is_signed():
         return
-    held = granted()
+    g.access = held = granted()
     if held is Access.NONE:
         if "Authorization" in request.headers:
             raise Unauthorised("this server does not know that API key")

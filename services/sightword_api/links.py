@@ -6,21 +6,24 @@ import json
 import secrets
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import get_args
 from urllib.parse import quote, urlencode
 
 from flask import current_app, request
+from platformdirs import user_cache_path
 
-from sightword.errors import Forbidden
+from sightword.errors import Forbidden, Unavailable
 from sightword.interface.primitives import Rendition
 from sightword.schema import Hit, Links, Record
+from sightword.storage.folder import FolderStore
 from sightword_api.settings import ServerSettings
 
 # Links are the same throughout a period, so that browsers cache them, and outlive it by one more.
 PERIOD = 6 * 3600
 VERSION_LENGTH = 16  # hexadecimal digits of the content's hash
 
-# For a server with no key. Made before gunicorn forks, so its workers agree.
+# For a server with no key that cannot keep a secret. Made before gunicorn forks its workers.
 _THIS_RUN = secrets.token_bytes(32)
 
 
@@ -28,9 +31,20 @@ def signing_key(settings: ServerSettings) -> bytes:
     """The same on every replica, and new when either key changes, which revokes all links."""
     keys = [key.get_secret_value() for key in (settings.api_key, settings.read_key) if key]
     if not keys:
-        return _THIS_RUN
+        return _kept_secret()
     # A slow hash: anyone who holds a link can test guesses at the API key against it.
     return hashlib.scrypt("\n".join(keys).encode(), salt=b"sightword links", n=2**14, r=8, p=1)
+
+
+def _kept_secret() -> bytes:
+    """In the user's cache, so that an open page outlives a restart, on read-only data too."""
+    with suppress(OSError, Unavailable):
+        folder = user_cache_path("sightword", appauthor=False)
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        (private := folder / ".secrets").mkdir(0o700, exist_ok=True)
+        (store := FolderStore(private)).create("links", [_THIS_RUN])
+        return store.get("links")
+    return _THIS_RUN
 
 
 def to(name: str, record: Record | Hit) -> Links:

@@ -71,7 +71,7 @@ class Counts(Collector):
             ]
         }
         with suppress(SightwordError):  # the latencies matter most while the store is down
-            for name in self.library.names():
+            for name in self.library.prominent():
                 status = self.library.collection(name).status()
                 for field, gauge in gauges.items():
                     gauge.add_metric([name], getattr(status, field))

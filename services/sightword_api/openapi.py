@@ -13,6 +13,7 @@ from werkzeug.datastructures import CombinedMultiDict
 
 from sightword.errors import InvalidRequest, TooLarge
 from sightword.schema import explain
+from sightword_api import privacy
 from sightword_api.access import Access, View, needs
 from sightword_api.messages import JSON_BYTES, Problem
 
@@ -43,7 +44,9 @@ class StrictPlugin(FlaskPlugin):
     def validate_response(self, resp: Any, *_: Any, **__: Any) -> tuple[flask.Response, None]:
         answer, *status = resp if isinstance(resp, tuple) else (resp,)
         if isinstance(answer, BaseModel):
-            answer = flask.Response(answer.model_dump_json(), mimetype="application/json")
+            answer = flask.Response(
+                privacy.veil()(answer).model_dump_json(), mimetype="application/json"
+            )
         return flask.make_response(answer, *status), None
 
 
@@ -77,6 +80,7 @@ api = spectree.SpecTree(
     title="Sightword",
     version=version("sightword"),
     description="Search your pictures by image. A collection is created by its first write.",
+    servers=[{"url": "."}],  # wherever the document is, so under a path prefix too
     security_schemes=[{"name": "key", "data": {"type": "http", "scheme": "bearer"}}],
     security={"key": []},
     validation_error_status=400,

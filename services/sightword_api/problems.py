@@ -7,6 +7,7 @@ from flask import Flask, Response, g, request
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from sightword import errors, limits
+from sightword_api import privacy
 from sightword_api.messages import Problem
 
 log = logging.getLogger(__name__)
@@ -32,9 +33,11 @@ def _answer(status: int, code: str, message: str) -> Response:
 
 
 def _ours(error: errors.SightwordError) -> Response:
-    if error.status >= 500 and request.endpoint != "probes.readyz":
+    if request.endpoint == "probes.readyz":
+        return _answer(error.status, error.code, str(error))
+    if error.status >= 500:
         log.warning("%s %s: %s", request.method, request.url_rule, error)
-    return _answer(error.status, error.code, str(error))
+    return _answer(error.status, error.code, privacy.message_of(error, privacy.is_owner()))
 
 
 def _too_large(_: RequestEntityTooLarge) -> Response:

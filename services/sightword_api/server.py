@@ -7,27 +7,34 @@ import os
 import shutil
 import socket
 import struct
+import sys
 import tempfile
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import gunicorn.http.message
-from gunicorn.app.base import BaseApplication
-
-from sightword.errors import Unavailable
+from sightword.errors import InvalidRequest, Unavailable
 from sightword.schema import checked
 from sightword_api import links  # noqa: F401  (draws the secret that the workers must share)
 from sightword_api.service import THREADS
 from sightword_api.settings import ServerSettings
+
+if sys.platform == "win32":
+    raise InvalidRequest("the server needs gunicorn, which does not run on Windows: use WSL")
+
+import resource
+
+import gunicorn.http.message
+from gunicorn.app.base import BaseApplication
 
 if TYPE_CHECKING:
     from flask import Flask
 
     from sightword.backends.library import Library
 
-# The longest id takes 12 kB in an address, and gunicorn caps its own setting at 8 kB.
+# The longest id takes 12 kB in an address, and gunicorn caps its own setting at 8 kB. Its
+# only other choice is no limit. This name is private, so pyproject.toml bounds the version.
 REQUEST_LINE_BYTES = gunicorn.http.message.MAX_REQUEST_LINE = 2**16
 # Longer than the minute for which load balancers keep an idle connection.
 KEEPALIVE_SECONDS = 75
@@ -35,12 +42,15 @@ KEEPALIVE_SECONDS = 75
 STALL_SECONDS = 60
 # Shorter than the 30 s that Kubernetes gives a pod.
 SHUTDOWN_SECONDS = 20
+# For connections and mapped files. A shell starts with 1,024, or with 256 on macOS.
+DESCRIPTORS = 8192
 
 
 class Server(BaseApplication):
     """Binds at once, so that a busy port is a clear error. `run` ends by leaving the process."""
 
     def __init__(self, open_library: Callable[[], Library], settings: ServerSettings) -> None:
+        _allow_more_descriptors()
         self.open_library = open_library
         self.settings = settings
         self.listener = _listen(settings.host, settings.port)
@@ -80,6 +90,13 @@ class Server(BaseApplication):
         app = create_app(library, self.settings, lambda: not self.worker.alive)
         self.closing.callback(app.extensions["sightword"].close)
         return app
+
+
+def _allow_more_descriptors() -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = DESCRIPTORS if hard == resource.RLIM_INFINITY else min(DESCRIPTORS, hard)
+    if 0 < soft < wanted:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING
 
 from flask import current_app
 
+from sightword.backends.rounds import TURN_SECONDS
 from sightword.errors import Busy, Unavailable
-from sightword.runtime.threads import cores
+from sightword.runtime.threads import chosen_threads, cores
 from sightword.schema import checked_name
 from sightword_api.settings import ServerSettings
 
@@ -28,9 +29,9 @@ THREADS = 256
 SLOW_THREADS = 192
 # An upload is in memory only while one of these threads stores it.
 WRITERS = 4
-# One for each core, within reason: more would add memory and no speed.
-SEARCHERS = min(max(cores(), 4), 16)
-MAINTENANCE_SECONDS = 2.0
+# One for each core, within these: enough that a long search holds up no other, and past the most
+# they would add memory and no speed.
+FEWEST_SEARCHERS, MOST_SEARCHERS = 4, 16
 
 
 class Service:
@@ -41,7 +42,8 @@ class Service:
         self.settings = settings
         self.stopping = stopping
         self.ready = False
-        self.searchers = ThreadPoolExecutor(SEARCHERS, "search")
+        searchers = chosen_threads() or min(max(cores(), FEWEST_SEARCHERS), MOST_SEARCHERS)
+        self.searchers = ThreadPoolExecutor(searchers, "search")
         self.writers = ThreadPoolExecutor(WRITERS, "write")
         self._slow = threading.BoundedSemaphore(SLOW_THREADS)
         self._closed = threading.Event()
@@ -73,10 +75,10 @@ class Service:
                 log.warning("maintenance must wait: %s", error)
             except Exception:
                 log.exception("maintenance failed")
-            self._closed.wait(MAINTENANCE_SECONDS)
+            self._closed.wait(TURN_SECONDS)
 
     def _warm_up(self) -> None:
-        for name in self.library.names() or ["default"]:
+        for name in self.library.prominent() or ["default"]:
             try:
                 self.library.collection(name).warm_up()
             except Unavailable:

@@ -9,6 +9,7 @@ from pydantic import Field, SecretStr, field_validator, model_validator
 from pydantic_settings import NoDecode
 
 from sightword.runtime.settings import Environment
+from sightword_api.prefix import PATTERN
 
 
 class ServerSettings(Environment):
@@ -20,6 +21,7 @@ class ServerSettings(Environment):
     cors_origins: Annotated[list[str], NoDecode] = Field(default=[])
     # About two minutes of work for two cores: enough to keep every worker busy.
     max_backlog: Annotated[int, Field(ge=1)] = 5000
+    path_prefix: str = ""  # under which a proxy serves it, such as /photos
     examples: Path | None = None  # a folder of pictures that the page offers as queries
 
     @field_validator("api_key", "read_key")
@@ -41,6 +43,13 @@ class ServerSettings(Environment):
             if not re.fullmatch(r"[a-z][a-z0-9+.-]*://[^/*]+", origin):
                 raise ValueError(f"{origin!r} is not an origin such as https://shop.example")
         return origins
+
+    @field_validator("path_prefix")
+    @classmethod
+    def _a_path(cls, prefix: str) -> str:
+        if not re.fullmatch(PATTERN, path := f"/{prefix.strip('/')}".rstrip("/"), re.ASCII):
+            raise ValueError("must be a plain path, such as /photos")
+        return path
 
     @model_validator(mode="after")
     def _safe(self) -> Self:

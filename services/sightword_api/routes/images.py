@@ -1,18 +1,15 @@
 """Adding, listing, reading, editing and removing pictures."""
 
 import io
-import re
 import time
 from functools import partial
-from pathlib import PurePosixPath
 
 from flask import Blueprint, Response, send_file
-from PIL import Image
 
 from sightword.errors import NotFound
 from sightword.interface.primitives import Rendition
 from sightword.schema import Job, Keys, Page, Record
-from sightword_api import forms, links, waiting
+from sightword_api import downloads, forms, links, waiting
 from sightword_api.access import Access
 from sightword_api.admission import adds_backlog, slow
 from sightword_api.messages import (
@@ -147,9 +144,9 @@ def read_file(name: str, rendition: Rendition, query: FileRequest) -> Response:
         # An original is a stranger's bytes, and may be a valid page as well as a valid picture.
         response = send_file(
             io.BytesIO(content),
-            mimetype=f"image/{record.format.lower()}",
+            mimetype=downloads.media_type(record),
             as_attachment=True,
-            download_name=_file_name(record),
+            download_name=downloads.file_name(record),
         )
     else:
         response = Response(content, mimetype="image/jpeg")
@@ -157,12 +154,3 @@ def read_file(name: str, rendition: Rendition, query: FileRequest) -> Response:
         lifetime = max(0, query.expires - int(time.time()))
         response.headers["Cache-Control"] = f"private, max-age={lifetime}, immutable"
     return response
-
-
-def _file_name(record: Record) -> str:
-    """The id's last part, with an extension that opens in a picture viewer and nothing else."""
-    name = re.sub(r"[\x00-\x1f\x7f\\]", "_", PurePosixPath(record.id).name)[-200:] or "image"
-    extension = PurePosixPath(name).suffix.lower()
-    if Image.registered_extensions().get(extension) == record.format.upper():
-        return name
-    return f"{name}.{record.format.lower()}"

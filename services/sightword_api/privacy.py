@@ -1,0 +1,54 @@
+"""What only the full key may see: paths on the owner's machines, and the names of failed files.
+
+The read key is given to public front-ends. Every answer and every error passes through here.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from flask import g
+from pydantic import BaseModel
+
+from sightword.errors import SightwordError
+from sightword.schema import Job, Known, Meaning, Outcome, Report, Source, Status
+from sightword_api.access import Access
+
+T = TypeVar("T")
+
+WITHHELD = "the cause is shown only to the full API key"
+_BLANKS: dict[type, dict[str, Any]] = {
+    Status: {"location": "", "failures": []},
+    Known: {"by_source": None, "dismissed": False},  # these would confirm a guessed path
+    Report: {"lost": None, "repaired": None},
+}
+
+
+def is_owner() -> bool:
+    return g.get("access") is Access.WRITE
+
+
+def veil() -> Callable[[T], T]:
+    """For this request's answers. It can be used after the request, by a stream."""
+    return (lambda answer: answer) if is_owner() else _veiled
+
+
+def message_of(error: SightwordError, owner: bool) -> str:
+    """Other errors are about the request itself. These may name a file or a server."""
+    if owner or (error.status != 404 and error.status < 500):
+        return str(error)
+    if error.status == 404:
+        return "there is no such picture, file or job"
+    return f"the server cannot do this now; {WITHHELD}"
+
+
+def _veiled(value: Any) -> Any:
+    if isinstance(value, Source):
+        return None
+    if isinstance(value, list) and value and isinstance(value[0], list | BaseModel):
+        return [veiled for item in value if (veiled := _veiled(item)) is not None]
+    if not isinstance(value, BaseModel):
+        return value
+    fields = {name: _veiled(field) for name, field in value} | _BLANKS.get(type(value), {})
+    if isinstance(value, Outcome | Job | Meaning) and value.error:
+        fields |= {"error": WITHHELD} | ({"id": ""} if isinstance(value, Outcome) else {})
+    return value.model_copy(update=fields)
