@@ -1,10 +1,8 @@
 import io
 import struct
-import zlib
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-import pillow_heif
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -13,38 +11,14 @@ from PIL import Image, ImageCms, ImageDraw, ImageOps
 from sightword import limits
 from sightword.errors import BadImage, InvalidRequest, TooLarge
 from sightword.pictures import decode as decoding
+from sightword.pictures import formats
 from sightword.pictures.decode import decode, sniff, to_jpeg
-from tests.samples import DATA, needs_data, photo
+from tests.pictures.making import PHOTO, difference, oriented, png_claiming, saved
+from tests.samples import DATA, needs_data
 
 FORMATS = DATA / "formats"
-PHOTO = Image.fromarray(photo("astronaut.png")).crop((0, 0, 480, 320)).reduce(2)
+PLAIN = [format for format in formats.FORMATS if format not in ("RAW", "PDF", "ICO", "PSD")]
 LOSSLESS = {"PNG": {}, "TIFF": {}, "WEBP": {"lossless": True}}
-
-
-def saved(image, format="PNG", **options):
-    file = io.BytesIO()
-    if format == "HEIF":
-        pillow_heif.from_pillow(image).save(file, **options)
-    else:
-        image.save(file, format, **options)
-    return file.getvalue()
-
-
-def difference(a, b):
-    return np.abs(np.asarray(a, float) - np.asarray(b, float)).mean()
-
-
-def oriented(orientation):
-    exif = Image.Exif()
-    exif[0x0112] = orientation
-    return exif
-
-
-def png_claiming(width, height):
-    data = bytearray(saved(Image.new("L", (1, 1))))
-    data[16:24] = struct.pack(">II", width, height)
-    data[29:33] = struct.pack(">I", zlib.crc32(data[12:29]))
-    return bytes(data)
 
 
 def drawing(ink, shape, hidden=(0, 0, 0)):
@@ -53,12 +27,10 @@ def drawing(ink, shape, hidden=(0, 0, 0)):
     return image
 
 
-@pytest.mark.parametrize(
-    "format", ["JPEG", "PNG", "GIF", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "PPM", "JPEG2000"]
-)
+@pytest.mark.parametrize("format", PLAIN)
 def test_each_format_gives_the_photo(format):
     picture = decode(saved(PHOTO, format, quality=90), 640)
-    assert picture[1:] == (240, 160, format)
+    assert (picture.width, picture.height, picture.format) == (240, 160, format)
     assert picture.pixels.dtype == np.uint8
     assert picture.pixels.flags.c_contiguous
     assert difference(picture.pixels, PHOTO) < 4
@@ -132,7 +104,7 @@ def test_orientation_survives_damage_around_it():
     wild_pointer = struct.pack("<HHII", 0x010F, 2, 5000, 2**30)
     turn = struct.pack("<HHII", 0x0112, 3, 1, 6)
     exif = b"Exif\0\0II*\0\x08\0\0\0\x09\0" + wild_pointer + turn  # seven more entries are missing
-    assert decode(saved(PHOTO, "JPEG", exif=exif), 640)[1:3] == (160, 240)
+    assert decode(saved(PHOTO, "JPEG", exif=exif), 640).pixels.shape == (240, 160, 3)
 
 
 @pytest.mark.parametrize("mode", ["CMYK", "LAB"])
@@ -220,7 +192,7 @@ def test_odd_shapes(format, size, shape):
     assert (pixels == 77).all()
 
 
-@pytest.mark.parametrize("format", ["JPEG", "PNG", "GIF", "WEBP", "AVIF", "HEIF", "TIFF", "BMP"])
+@pytest.mark.parametrize("format", [*PLAIN, "ICO", "PDF"])
 def test_a_truncated_file_is_named(format):
     data = saved(PHOTO, format)
     with pytest.raises(BadImage, match=r"^a\.img is .*cut short"):

@@ -12,7 +12,7 @@ from PIL import Image, ImageDraw
 from sightword.backends.threads import open_library
 from sightword.schema import Upload
 from sightword.transfer.add import add_paths
-from tests.pictures.test_decode import oriented, png_claiming, saved
+from tests.pictures.making import oriented, png_claiming, saved
 from tests.samples import DATA, PHOTOS, jpeg, needs_data, photo, synthetic
 
 TWINS = {

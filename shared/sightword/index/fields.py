@@ -10,23 +10,10 @@ from typing import Any, Literal
 
 import numpy as np
 
-from sightword.index import table
 from sightword.index.dates import period_in
 from sightword.index.numerals import is_code, number_in
-from sightword.index.table import Table
 from sightword.schema import Record
 
-COLUMNS = (
-    "id",  # composed, in UTF-8
-    "taken",  # one for each row: YYYYMMDDhhmmss, or 0
-    "field_keys",  # one for each value, as are the next two
-    "field_terms",  # equal where key and value are
-    "field_lengths",
-    "field_text",  # the values in turn, as `searchable` has them
-    "span_keys",  # one for each value that is a number, and for each that is a date
-    "spans",  # its least and greatest
-)
-FORMER_COLUMNS = ("terms", "number_keys", "numbers")
 END = b"\xff"  # of each value's text; UTF-8 never holds this byte
 ACCENTS = re.compile("[\u0300-\u036f]")
 
@@ -72,6 +59,10 @@ def values_of(record: Record) -> list[tuple[str, str]]:
 
 
 def cells_of(record: Record) -> dict[str, np.ndarray]:
+    """The `field_` columns have an entry for each value, and `field_text` their texts in turn.
+
+    A value that is a number, or a date, also has a span: the least and the greatest that it can be.
+    """
     values = values_of(record)
     texts = [searchable(text) + END for _, text in values]
     spans: list[tuple[int, tuple[float, float]]] = []
@@ -92,16 +83,6 @@ def cells_of(record: Record) -> dict[str, np.ndarray]:
         "span_keys": np.array([key for key, _ in spans], np.uint64),
         "spans": np.array([span for _, span in spans], np.float64).reshape(-1, 2),
     }
-
-
-def upgraded(stored: Table) -> Table:
-    """A table of records with these columns, which one in format 1 lacks."""
-    if "field_keys" in stored:
-        return stored
-    texts = stored["json"]
-    records = (Record.model_validate_json(texts[row].tobytes()) for row in range(len(texts)))
-    kept = {name: column for name, column in stored.items() if name not in FORMER_COLUMNS}
-    return kept | table.stack([cells_of(record) for record in records])
 
 
 def _leaves(value: Any, key: str) -> Iterator[tuple[str, str]]:

@@ -3,9 +3,9 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -13,10 +13,8 @@ from sightword import limits
 from sightword.errors import InvalidRequest
 from sightword.index import fields
 from sightword.index.dates import is_finer_than_seconds, period_in
-from sightword.index.fields import hashed as hashed
 from sightword.index.numerals import is_ambiguous, number_in
 from sightword.index.table import Table
-from sightword.schema import Record
 
 EXPRESSION = re.compile(r"(?P<key>.+?)(?P<sign>[!~^]=|[<>]=?|=)(?P<value>.*)", re.DOTALL)
 SAMPLE_BYTES = 2**14  # of the text, to learn which of its bytes are rare
@@ -116,16 +114,11 @@ def parse(expressions: Sequence[str], text: str | None = None) -> Filter | None:
 
 def select(table: Table, wanted: Filter) -> np.ndarray:
     """Which rows the filter permits."""
-    table = fields.upgraded(table)
     permitted = np.ones(len(table["id"]), bool)
     for clause in wanted:
         if permitted.any():
             permitted &= np.any([t.rows(table) for t in clause.tests], axis=0) != clause.negated
     return permitted
-
-
-def terms_of(id: str, metadata: Mapping[str, Any]) -> dict[str, np.ndarray]:
-    return fields.cells_of(Record.model_construct(id=id, metadata=metadata))
 
 
 def _parts(expression: str) -> tuple[str, str, str]:

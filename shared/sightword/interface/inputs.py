@@ -15,7 +15,8 @@ import PIL.Image
 
 from sightword import limits
 from sightword.errors import BadImage, InvalidRequest
-from sightword.pictures.formats import ORIENTATION, check_size, orientation
+from sightword.pictures.formats import check_size, orientation
+from sightword.pictures.tiff import Tag
 from sightword.schema import Source, Upload, checked
 
 if TYPE_CHECKING:
@@ -145,7 +146,7 @@ def _encode(image: PIL.Image.Image | np.ndarray) -> bytes:
     try:
         image.load()  # which turns a TIFF upright
         exif = PIL.Image.Exif()
-        exif[ORIENTATION] = orientation(image)
+        exif[Tag.ORIENTATION.value] = orientation(image)
         if image.mode in ("HSV", "YCbCr", "RGBX", "RGBa", "PA"):
             image = image.convert("RGBA" if image.has_transparency_data else "RGB")
         if image.mode in ("CMYK", "LAB", "I", "F"):

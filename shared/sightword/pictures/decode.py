@@ -1,22 +1,25 @@
 """Image files to upright RGB pixels, at no larger a size than the caller needs.
 
 A picture is made small first. Colours are converted and it is turned upright afterwards, when
-that costs little.
+that costs little. All of this runs in the calling process: for users' files, see `isolation`.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
-from contextlib import suppress
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from PIL import Image
 
-from sightword.errors import InvalidRequest
+from sightword.errors import BadImage, InvalidRequest, SightwordError, TooLarge
 from sightword.pictures import formats, tones
+from sightword.pictures.readers import reader_for
+from sightword.pictures.readers.base import Raster, Reader, Size
 
 if TYPE_CHECKING:
     from sightword.schema import Region
@@ -25,11 +28,12 @@ FILTER = Image.Resampling.HAMMING  # shrinks about as sharply as bicubic, with h
 FILTER_RATIO = 2  # the last halving is left to the filter: averaging whole blocks would alias
 STRIP_PIXELS = 2**20  # converted at a time, so that no second full-size copy is ever made
 BACKDROP_SIDE = 128  # the backdrop is chosen at one size, so that it is the same at every `side`
-BLANK_PIXELS = 2**25  # how much of an animation is searched for a frame with something in it
+RESULT_BYTES_PER_PIXEL = 12  # with the copies that resizing, converting and turning make
 JPEG_QUALITY = 80  # for previews
+CUT_SHORT = re.compile("truncated|not enough|end of file|EOF", re.IGNORECASE)
 
 Box = tuple[float, float, float, float]  # left, top, right, bottom
-Size = tuple[int, int]
+Reserve = Callable[[int], None]  # told the bytes that decoding will take; may wait, or raise
 
 # Freeing one large block makes glibc keep smaller ones for reuse. Otherwise every picture gets
 # fresh pages from the system, which costs as much as decoding it.
@@ -44,6 +48,13 @@ class Picture:
     format: str
     pages: int = 1
     backdrop: int | None = None  # the grey level behind it, if any of it is transparent
+    is_deep: bool = False  # the file has more than 8 bits a channel
+
+    @property
+    def extras(self) -> frozenset[str]:
+        """What the file has, and `pixels` lack."""
+        has = {"transparency": self.backdrop is not None, "depth": self.is_deep}
+        return frozenset(name for name in has if has[name])
 
     def __getitem__(self, index: Any) -> Any:
         return (self.pixels, self.width, self.height, self.format)[index]
@@ -83,9 +94,13 @@ TURNS = {
 
 
 def sniff(data: bytes, name: str = "the image") -> None:
-    """Raise `BadImage` or `TooLarge` if the header alone shows that `decode` would."""
-    with formats.opened(data, name):
-        pass
+    """Raise `BadImage` or `TooLarge` if a glance at the header shows that `decode` would.
+
+    No library in C sees the file, so this is safe in any process.
+    """
+    if _kind(data, name).opens_safely:
+        with opened(data, name):
+            pass
 
 
 def decode(
@@ -96,34 +111,82 @@ def decode(
     page: int = 1,
     backdrop: int | None = None,
 ) -> Picture:
-    """The picture, reduced but never enlarged so that its longest side is at most `side`.
+    """A page, reduced but never enlarged so that its longest side is at most `side`.
 
-    With `region`, in pixels of the upright picture at full size, only the part inside it: see
-    `clip`. Of an animation or a file with several pages, the first picture.
+    With `region`, in pixels of the upright page at full size, only the part inside it: see `clip`.
+    `backdrop` is the grey level behind transparent parts; by default, the one that shows them best.
+    Of an animation, the first frame with something in it.
     """
-    with formats.opened(data, name) as image:
-        _skip_blank_frames(image)
-        if image.format == "PNG":
-            image.load()  # its EXIF may follow the pixels
-        turn = TURNS[formats.orientation(image)]
-        width, height = upright = turn.size(image.size)
-        x, y, w, h = clip(region, width, height, name) if region else (0, 0, width, height)
-        size = turn.size(_fitted(w, h, side))
-        box = _draft(image, turn.stored((x, y, x + w, y + h), upright), size)
+    with opened(data, name) as reader:
+        return render(reader, side, [region], page=page, backdrop=backdrop)[0]
 
-        scale = _levels(image)
-        small = _shrink(image, box, size, scale)
-        behind = backdrop if small.mode == "RGBa" else None
-        if small.mode == "RGBa" and behind is None:
-            whole = small
-            if region or side < BACKDROP_SIDE:
-                overview = _fitted(*image.size, BACKDROP_SIDE)
-                whole = _shrink(image, (0, 0, *image.size), overview, scale)
-            behind = tones.backdrop(whole.resize(_fitted(*whole.size, BACKDROP_SIDE), FILTER))
-        small = tones.srgb(small, image.info.get("icc_profile"), behind or 0)
-        if turn.method is not None:
-            small = small.transpose(turn.method)
-        return Picture(np.array(small), width, height, image.format or "", 1, behind)
+
+@contextmanager
+def opened(data: bytes, name: str) -> Iterator[Reader]:
+    """The file, not yet decoded. Whatever goes wrong with it inside the block is a `BadImage`."""
+    kind = _kind(data, name)
+    with explained(kind.format, len(data), name):
+        reader = kind(data, name)
+        for frame in range(reader.pages):
+            reader.check_pixels(reader.size(frame))
+        yield reader
+
+
+@contextmanager
+def explained(format: str, size: int, name: str) -> Iterator[None]:
+    try:
+        yield
+    except SightwordError:
+        raise
+    except MemoryError:
+        raise TooLarge(f"{name} is too large to decode in the memory that is free") from None
+    except Image.DecompressionBombError:
+        raise TooLarge(f"{name} has more pixels than the limit for a {format} file") from None
+    except Exception as error:  # the decoders raise a dozen kinds
+        cause = " ".join(str(error).split()).removeprefix("b'").strip("'") or type(error).__name__
+        if CUT_SHORT.search(cause):
+            raise BadImage(f"{name} is cut short at {size:,} bytes; copy it again") from None
+        raise BadImage(f"{name} is damaged or cut short, and not valid {format}: {cause}") from None
+
+
+def render(
+    reader: Reader,
+    side: int,
+    regions: Sequence[Region | None],
+    *,
+    page: int = 1,
+    frame: int | None = None,
+    backdrop: int | None = None,
+    reserve: Reserve = lambda size: None,
+) -> list[Picture]:
+    """Several regions of a page, or of any one `frame`, which is decoded once for all."""
+    if not 1 <= page <= reader.pages:
+        raise InvalidRequest(f"{reader.name} has no page {page}; its last is {reader.pages}")
+    index = page - 1 if frame is None else frame
+    reader.check_pixels(whole := reader.size(index))
+    boxes = [clip(region, *whole, reader.name) if region else (0, 0, *whole) for region in regions]
+    sizes = [_fitted(w, h, side) for _, _, w, h in boxes]
+    reduction = min(max(box[2:]) / max(size) for box, size in zip(boxes, sizes, strict=True))
+    results = sum(width * height for width, height in sizes) * RESULT_BYTES_PER_PIXEL
+    reserve(reader.memory(index, reduction) + results)
+
+    is_first = frame is None and page == 1
+    raster = reader.raster(reader.first_shown() if is_first else index, reduction)
+    turn, scale, pictures = TURNS[raster.orientation], _levels(raster.image), []
+    for (x, y, w, h), size in zip(boxes, sizes, strict=True):
+        box = _scaled(turn.stored((x, y, x + w, y + h), whole), turn.size(whole), raster)
+        small = _shrink(raster.image, box, turn.size(size), scale)
+        behind = None
+        if small.mode == "RGBa" and small.getchannel(3).getextrema() != (255, 255):
+            is_overview = (w, h) == whole and side >= BACKDROP_SIDE
+            overview = small if is_overview else _overview(raster.image, scale)
+            behind = _backdrop(overview) if backdrop is None else backdrop
+        small = tones.srgb(small, raster.profile, behind or 0)
+        pixels = np.array(small if turn.method is None else small.transpose(turn.method))
+        pictures.append(
+            Picture(pixels, *whole, reader.format, reader.pages, behind, reader.is_deep)
+        )
+    return pictures
 
 
 def clip(
@@ -156,25 +219,34 @@ def _fitted(width: int, height: int, side: int) -> Size:
     return max(1, round(width * ratio)), max(1, round(height * ratio))
 
 
-def _skip_blank_frames(image: Image.Image) -> None:
-    """An animation that fades in would otherwise be the same as every other that does."""
-    if image.format not in ("GIF", "PNG", "WEBP", "AVIF") or not getattr(image, "is_animated", 0):
-        return
-    with suppress(EOFError):
-        for frame in range(1, min(100, BLANK_PIXELS // (image.width * image.height))):
-            if image.getcolors(maxcolors=1) is None:
-                return
-            image.seek(frame)
+def _kind(data: bytes, name: str) -> type[Reader]:
+    formats.check_size(len(data), name)
+    if not data:
+        raise BadImage(f"{name} is empty")
+    if (kind := reader_for(data)) is None:
+        supported = ", ".join(formats.FORMATS)
+        raise BadImage(f"{name} is not an image in a supported format ({supported})")
+    return kind
 
 
-def _draft(image: Image.Image, box: Box, size: Size) -> Box:
-    """Have a JPEG decoded at a half, a quarter or an eighth, and return the box at that scale."""
-    (width, height), (left, top, right, bottom) = image.size, box
-    spare = min((right - left) // size[0], (bottom - top) // size[1])
-    if drafted := image.draft(None, (int(width // spare), int(height // spare))):
-        ratio = drafted[1][2] / width
-        return left * ratio, top * ratio, right * ratio, bottom * ratio
-    return box
+def _scaled(box: Box, full: Size, raster: Raster) -> Box:
+    """Where a box on the full-size page lies in a raster, which may be smaller."""
+    width, height = raster.extent or raster.image.size
+    left, top, right, bottom = box
+    return (
+        left * width / full[0],
+        top * height / full[1],
+        right * width / full[0],
+        bottom * height / full[1],
+    )
+
+
+def _overview(image: Image.Image, scale: tones.Levels) -> Image.Image:
+    return _shrink(image, (0, 0, *image.size), _fitted(*image.size, BACKDROP_SIDE), scale)
+
+
+def _backdrop(whole: Image.Image) -> int:
+    return tones.backdrop(whole.resize(_fitted(*whole.size, BACKDROP_SIDE), FILTER))
 
 
 def _levels(image: Image.Image) -> tones.Levels:
@@ -191,9 +263,10 @@ def _shrink(image: Image.Image, box: Box, size: Size, scale: tones.Levels) -> Im
     if image.format != "JPEG":  # which is small and mixable already
         ratios = (right - left) / size[0], (bottom - top) / size[1]
         across, down = (max(1, int(ratio / FILTER_RATIO)) for ratio in ratios)
-        strips = _strips(image, (int(left), int(top), int(right), int(bottom)), multiple=down)
+        x, y = int(left), int(top)
+        strips = _strips(image, (x, y, math.ceil(right), math.ceil(bottom)), multiple=down)
         image = _stack([tones.mixable(strip, scale).reduce((across, down)) for strip in strips])
-        box = 0, 0, (right - left) / across, (bottom - top) / down
+        box = (left - x) / across, (top - y) / down, (right - x) / across, (bottom - y) / down
     if image.size == size and box == (0, 0, *size):
         return image
     return image.resize(size, FILTER, box, reducing_gap=FILTER_RATIO)

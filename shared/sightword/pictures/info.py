@@ -39,7 +39,7 @@ IPTC_DATASETS = {5: "title", 105: "title", 120: "caption", 80: "creator", 25: "k
 IPTC_DATE, IPTC_TIME, IPTC_CHARSET, IPTC_UTF8 = (2, 55), (2, 60), (1, 90), b"\x1b%G"
 
 # What cameras and programs write where a caption belongs.
-NO_CAPTION = re.compile(r'[A-Z ]*(DIGITAL CAMERA|SONY DSC)$|default$|\{"|<\?xml|ImageJ=')
+NO_CAPTION = re.compile(r'[A-Z ]*(DIGITAL CAMERA|SONY DSC)$|default$|\{"|<\?xml|ImageJ=|shape=')
 DATE = re.compile(
     r"([12]\d{3})(?:[-:]?(\d\d)(?:[-:]?(\d\d)"
     r"(?:[T ]?(\d\d):?(\d\d)(?::?(\d\d))?(?:\.\d+)?(?:(Z)|([+-][01]\d)[:']?([0-5]\d))?)?)?)?(?!\d)",
@@ -94,7 +94,7 @@ def summary(sources: list[Statements]) -> dict[str, Any]:
 
 def read_xmp(data: bytes) -> Statements:
     """Raises `ValueError` for what is not XMP."""
-    found = {}
+    found: Statements = {}
     for description in _rdf(data).iterfind(RDF + "Description"):
         found |= {name: [value] for name, value in description.items()}
         found |= {e.tag: _members(e) for e in description if e.tag in XMP_PROPERTIES}

@@ -28,10 +28,9 @@ class Tag(IntEnum):
     MODEL = 272
     ORIENTATION = 274
     SAMPLES = 277
-    PLANAR = 284
     ARTIST = 315
     SUBDIRECTORIES = 330
-    SAMPLE_FORMAT = 339
+    EXTRA_SAMPLES = 338
     XMP = 700
     IPTC = 33723
     EXIF = 34665
@@ -44,7 +43,6 @@ class Tag(IntEnum):
     WINDOWS_COMMENT = 40092
     WINDOWS_AUTHOR = 40093
     WINDOWS_KEYWORDS = 40094
-    DNG_VERSION = 50706
 
 
 class Directory:
@@ -87,6 +85,10 @@ class Directory:
 
     def number(self, tag: int, default: int = 0) -> int:
         return next(iter(self.numbers(tag)), default)
+
+    @property
+    def orientation(self) -> int:
+        return value if 1 <= (value := self.number(Tag.ORIENTATION)) <= 8 else 1
 
     def inner(self, tag: int) -> list[Directory]:
         return [Directory(self._data, start) for start in self.numbers(tag)]

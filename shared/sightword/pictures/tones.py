@@ -23,9 +23,11 @@ def levels(low: float, high: float, *, exact: bool) -> Levels:
     """The scale that values between `low` and `high` were meant on; `exact` for integers."""
     slack = 0 if exact else OVERSHOOT
     white = next((w for w in WHITES if high <= (1 + slack) * w), None)
-    if white is None or low < -slack * white or (white > 255 and 0 < high - low < NARROW * white):
+    if white is None or low < -slack * white:
         return low, high
-    return 0, white
+    # Floating-point highlights may reach a few times 1, which is no sign of a scale to 255.
+    is_open = white > 255 or (white > 1 and not exact)
+    return (low, high) if is_open and 0 < high - low < NARROW * white else (0, white)
 
 
 def finite_range(values: np.ndarray) -> tuple[float, float]:

@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -58,7 +59,9 @@ def _check(register: Register, clause: Clause) -> None:
 
 
 def _any(register: Register, wanted: Filter | None) -> bool:
-    return any(part.permitted(wanted).any() for part in register.records)
+    """Among the pictures that are present, or missing."""
+    kinds = product((False, True), register.records)
+    return any(part.permitted(wanted, missing).any() for missing, part in kinds)
 
 
 def _hint(register: Register, key: str) -> str:
@@ -68,7 +71,7 @@ def _hint(register: Register, key: str) -> str:
         spellings = name[:200].casefold(), name[:200].casefold().rpartition(".")[2]
         return max(difflib.SequenceMatcher(None, typed, s).ratio() for s in spellings)
 
-    nearest = sorted(known, key=likeness, reverse=True)[:SUGGESTED]
+    nearest = sorted(known or ["id"], key=likeness, reverse=True)[:SUGGESTED]
     return f"the nearest in use: {', '.join(name[:200] for name in nearest)}"
 
 
@@ -77,9 +80,9 @@ def _commonest(register: Register, values: int) -> dict[str, list[str]]:
     live = _live_fields(register)
 
     def spelt(line: int) -> tuple[str, str]:
-        return fields.values_of(register.record(live.positions[line]))[live.places[line]]
+        return fields.values_of(register.record(live.positions[line]).public())[live.places[line]]
 
-    found = {}
+    found: dict[str, list[str]] = {}
     for first in _by_count(live.keys)[:KEYS]:
         key, _ = spelt(first)
         found[key] = []
@@ -101,9 +104,9 @@ def _live_fields(register: Register) -> Fields:
         positions, live, edited = first + np.arange(len(part)), part.permitted(None), [*part.edits]
         as_written = live.copy()
         as_written[edited] = False
-        pieces.append(_fields_of(fields.upgraded(part.table), positions, as_written))
+        pieces.append(_fields_of(part.table, positions, as_written))
         if edited:
-            edits = table.stack([fields.cells_of(record) for record in part.edits.values()])
+            edits = table.stack([fields.cells_of(edit.public()) for edit in part.edits.values()])
             pieces.append(_fields_of(edits, positions[edited], live[edited]))
     return Fields(*map(np.concatenate, zip(*pieces, strict=True)))
 

@@ -1,0 +1,78 @@
+"""What every reader offers."""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+from PIL import Image
+
+from sightword import limits
+from sightword.errors import TooLarge
+from sightword.pictures.info import Statements
+
+Size = tuple[int, int]
+
+
+class Raster(NamedTuple):
+    """A frame's pixels as the file stores them, though perhaps not at full size."""
+
+    image: Image.Image
+    orientation: int = 1  # as EXIF numbers them
+    profile: bytes | None = None  # ICC
+    extent: tuple[float, float] | None = None  # how much of `image` it fills, if not all
+
+
+class Reader(ABC):
+    """An opened file. Its frames, counted from 0, are its pages or the steps of its animation.
+
+    Opening reads headers only. A decoding library is imported when a file first needs it.
+    """
+
+    format: str
+    opens_safely = True  # no library in C sees the file before `raster`
+    bytes_per_pixel = 4  # of memory, while a frame is decoded
+    pages = 1
+    is_deep = False  # it has more than 8 bits a channel
+
+    def __init__(self, data: bytes, name: str) -> None:
+        self.data, self.name = data, name
+
+    @abstractmethod
+    def size(self, frame: int) -> Size:
+        """Upright, and at full size."""
+
+    @abstractmethod
+    def raster(self, frame: int, reduction: float) -> Raster:
+        """The frame, which may be up to `reduction` times smaller each way if that saves work."""
+
+    def statements(self) -> list[Statements]:
+        """What the file says about itself."""
+        return []
+
+    def count_frames(self) -> int:
+        return self.pages
+
+    def first_shown(self) -> int:
+        """The frame that stands for the file. Finding it may take decoding."""
+        return 0
+
+    def memory(self, frame: int, reduction: float) -> int:
+        """About how many bytes `raster` takes at its peak."""
+        width, height = self.size(frame)
+        return width * height * self.bytes_per_pixel
+
+    def check_pixels(self, size: Size, limit: int | None = None) -> None:
+        (width, height), limit = size, limit or limits.IMAGE_PIXELS
+        if not width or not height:
+            raise ValueError("it has no pixels")
+        if width * height > limit:
+            raise TooLarge(
+                f"{self.name} has {width:,} x {height:,} pixels; the limit is {limit:,} in all"
+            )
+
+    def check_pages(self) -> None:
+        if self.pages > limits.PAGES:
+            raise TooLarge(f"{self.name} has more than {limits.PAGES:,} pages, which is the limit")
+
+
+def upright(size: Size, orientation: int) -> Size:
+    return (size[1], size[0]) if orientation > 4 else size
