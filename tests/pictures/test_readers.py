@@ -7,7 +7,7 @@ import subprocess
 import numpy as np
 import pytest
 import tifffile
-from imagecodecs import jpegxl_encode
+from imagecodecs import jpegxl_encode, jpegxl_encode_jpeg
 from PIL import Image, ImageOps, PngImagePlugin
 
 from sightword import limits
@@ -101,10 +101,8 @@ def test_an_animated_jpeg_xl_is_its_first_frame_and_admits_to_more():
 
 
 def test_a_jpeg_xl_made_from_a_jpeg_is_turned_like_it():
-    from pillow_jxl import Encoder
-
     jpeg = saved(PHOTO, "JPEG", exif=oriented(6))
-    data = bytes(Encoder(mode="RGB", use_container=True)(jpeg, *PHOTO.size, jpeg_encode=True))
+    data = bytes(jpegxl_encode_jpeg(jpeg))
     assert np.array_equal(decode(data, 640).pixels, decode(jpeg, 640).pixels)
 
 

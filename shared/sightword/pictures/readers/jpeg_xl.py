@@ -47,7 +47,7 @@ class JpegXl(Reader):
         from pillow_jxl import Decoder
 
         is_jpeg, about, pixels, profile, _ = Decoder()(self.data)
-        if is_jpeg:  # the file that was transcoded, though without its EXIF
+        if is_jpeg:  # the very file that was transcoded
             raster = Jpeg(bytes(pixels), self.name).raster(0, reduction)
             return raster._replace(orientation=self._header.orientation)
         # Such a profile makes white of 10,000 nits, and near-black of the picture.
