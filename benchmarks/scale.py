@@ -25,12 +25,14 @@ import numpy as np
 import sightword
 from benchmarks.measuring import IMAGES, hardware, markdown, median_ms
 from sightword.evaluation.truth import read_truth
+from sightword.index.part_index import PartIndex
 from sightword.index.records import StoredRecord
 from sightword.index.segment import Entry, Segment
 from sightword.methods import signatures
-from sightword.state import parts
+from sightword.state import features, parts
+from sightword.state.extraction import Effort
 from sightword.state.snapshot import latest, living
-from sightword.steps import index, ingest
+from sightword.steps import index
 from sightword.storage import log, manifest
 from sightword.storage.folder import FolderStore
 from sightword.storage.repository import Name
@@ -60,8 +62,9 @@ def fill(folder: Path, size: int) -> None:
     repo = living(Name(FolderStore(folder), "default"), create=False).repo
     snapshot, random = latest(repo), np.random.default_rng(0)
     words = snapshot.vocabulary
-    groups = ingest.by_pack(r for r in snapshot.register if not r.id.startswith("ukbench"))
-    models = [words.entry(f) for group in groups for f in ingest.load_features(repo, group, None)]
+    real = [r for r in snapshot.register if not r.id.startswith("ukbench")]
+    loaded = features.load(repo, real, words.recipe, Effort.FIRST_VIEW)
+    models = [words.entries(picture.views)[0] for picture in loaded]
     quarters = np.quantile(np.concatenate([m.words for m in models]), [0.25, 0.5, 0.75])
     for model in models:
         model.columns["cuts"] = model.words.searchsorted([0, *quarters, words.info.words])
@@ -77,7 +80,9 @@ def fill(folder: Path, size: int) -> None:
             for n in range(first, first + count)
         ]
         segment = Segment.build(list(synthetic(models, count, random)), words.info.words)
-        part = parts.write_new(snapshot, snapshot.generation, records, [segment])
+        part = parts.write_new(
+            snapshot, snapshot.generation, records, [(PartIndex(segment, []), manifest.Gaps())]
+        )
         logged = log.Logged(state.applied + 1, "synthetic", 0, None, first + count - 1)
         repo.log.claim(logged.number, logged._asdict())
         update = {"parts": [*state.parts, part], "applied": logged.number}

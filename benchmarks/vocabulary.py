@@ -16,6 +16,7 @@ from benchmarks.dbscan_reference import reference_clusters
 from benchmarks.measuring import markdown
 from benchmarks.papers.colour_words import WORDS, Split
 from benchmarks.papers.experiment import Index, Pictures
+from sightword.features.sets import BASIC
 from sightword.methods import colour_words
 from sightword.schema import Settings
 from sightword.vocabulary import martingale
@@ -68,7 +69,7 @@ def clustering_rows(objects: int, words: int) -> list[list[str]]:
 
 def martingale_row(count: int, realisations: int) -> list[str]:
     wang = Pictures.named("wang", 1)
-    pictures = [features["descriptors"] for features in wang.features(None)][:count]
+    pictures = [features["descriptors"] for features in wang.features(BASIC)][:count]
     radii, min_points = martingale.draw_radii(realisations=realisations), martingale.MIN_POINTS[:1]
     martingale.realise(pictures[0], radii, min_points)  # compiles
 

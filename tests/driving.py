@@ -4,9 +4,11 @@ import numpy as np
 
 from sightword.backends.library import Library
 from sightword.schema import Task, Upload
+from sightword.state.snapshot import living
 from sightword.steps import schedule
 from sightword.storage import files
 from sightword.storage.folder import FolderStore
+from sightword.storage.repository import Name
 from tests.samples import jpeg
 
 SMALL = (64, 48)
@@ -15,6 +17,8 @@ SMALL = (64, 48)
 class NoWorkers:
     def wake(self, collection_id):
         pass
+
+    announce = wake
 
     def failure(self, collection_id):
         return None
@@ -92,6 +96,9 @@ class Driven:
     def task(self, kind, **options):
         return self.collection.submit_task(Task(kind=kind, **options))
 
+    def snapshot(self):
+        return living(Name(self.store, "default"), create=False)
+
     def ids(self):
         return [record.id for record in self.collection.records()]
 
@@ -130,8 +137,10 @@ def assert_as_if_rebuilt(driven):
     """Each segment holds what its pictures' features give under the stored vocabulary."""
 
     def segments():
-        paths = driven.files("segments")
-        return {path.name: files.decode(path.name, path.read_bytes()).arrays for path in paths}
+        found = {
+            p.name: files.decode(p.name, p.read_bytes()).arrays for p in driven.files("segments")
+        }
+        return {name: arrays | {"learnt": None} for name, arrays in found.items()}
 
     driven.done(driven.task("compact"))
     before = segments()

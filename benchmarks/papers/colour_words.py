@@ -7,7 +7,7 @@ import numpy as np
 from benchmarks.measuring import markdown
 from benchmarks.papers.experiment import Index, Pictures
 from sightword.evaluation.metrics import precision_at
-from sightword.features import coloured_sift
+from sightword.features import coloured_sift, sets
 from sightword.features.extraction import Features
 from sightword.methods.colour_words import POINTS, SAMPLE_PICTURES
 from sightword.schema import Settings
@@ -39,7 +39,7 @@ class Split(NamedTuple):
             pictures = pictures.where(np.arange(len(pictures.paths)) < 4 * objects)
         last = pictures.places() == 3
         stored, queries = pictures.where(~last), pictures.where(last)
-        extractor = coloured_sift.EXTRACTOR
+        (extractor,) = sets.of_method(Settings(method="colour-words"))
         return cls(stored, stored.features(extractor), queries.groups, queries.features(extractor))
 
     def accuracy(self, index: Index) -> float:

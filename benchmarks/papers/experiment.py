@@ -14,8 +14,8 @@ import platformdirs
 from sightword import features as features_package
 from sightword import methods
 from sightword.evaluation.truth import read_truth
-from sightword.features import extraction
-from sightword.features.extraction import Extractor, Features
+from sightword.features.extraction import Features
+from sightword.features.sets import FeatureSet
 from sightword.index import table
 from sightword.index.segment import Entry, Segment
 from sightword.methods.protocol import Model, Sample
@@ -50,11 +50,11 @@ class Pictures:
         hashes = (hashlib.sha256(path.read_bytes()).digest()[:8] for path in self.paths)
         return np.array([int.from_bytes(digest) for digest in hashes], np.uint64)
 
-    def features(self, extractor: Extractor | None) -> list[Features]:
-        """An extractor's features, or the base ones; cached until the feature code changes."""
+    def features(self, extractor: FeatureSet) -> list[Features]:
+        """Cached until the feature code changes."""
         sources = sorted(Path(features_package.__file__).parent.glob("*.py"))
         key = hashlib.sha256(repr([self.paths, *map(Path.read_bytes, sources)]).encode())
-        file = CACHE / f"{extractor.name if extractor else 'base'}-{key.hexdigest()[:16]}.npz"
+        file = CACHE / f"{extractor.key}-{key.hexdigest()[:16]}.npz"
         if not file.exists():
             pieces = table.pieces([_extract(path, extractor) for path in self.paths])
             found = {name: np.concatenate(parts) for name, parts in pieces.items()}
@@ -117,8 +117,6 @@ def _numbered(path: Path) -> list[str]:
     return [part.zfill(9) for part in re.split(r"(\d+)", str(path))]
 
 
-def _extract(path: Path, extractor: Extractor | None) -> Features:
-    if extractor:
-        return extractor.extract(decode(path.read_bytes(), extractor.side).pixels)
-    picture = decode(path.read_bytes(), extraction.SIDE)
-    return extraction.extract(picture.pixels, (picture.width, picture.height))
+def _extract(path: Path, extractor: FeatureSet) -> Features:
+    picture = decode(path.read_bytes(), extractor.side)
+    return extractor.extract(picture.pixels, (picture.width, picture.height))

@@ -4,8 +4,8 @@ import numpy as np
 
 from benchmarks.measuring import markdown
 from benchmarks.papers.experiment import Index, Pictures
-from sightword import methods
 from sightword.evaluation.metrics import precision_at
+from sightword.features import sets
 from sightword.schema import Settings
 
 EACH, TOP = 15, 10
@@ -40,7 +40,7 @@ def measure() -> dict:
 
 
 def _quality(pictures: Pictures, settings: Settings) -> dict:
-    features = pictures.features(methods.named(settings.method).extractor(settings))
+    features = pictures.features(sets.needed(settings)[-1])
     index = Index.build(pictures, features, settings)
     right = index.right(index.scores(features))
     precision = precision_at(right, TOP)

@@ -5,6 +5,7 @@ import numpy as np
 from benchmarks.measuring import markdown
 from benchmarks.papers.experiment import Index, Pictures
 from sightword.evaluation.metrics import average_precision, nmi
+from sightword.features.sets import BASIC
 from sightword.index.frequencies import Frequencies
 from sightword.methods import sift_words
 from sightword.methods.bag_of_words import DESCRIPTORS_PER_WORD
@@ -23,7 +24,7 @@ def measure() -> dict:
     results = {}
     for name in PAPER:
         pictures = Pictures.named(name)
-        features = pictures.features(None)
+        features = pictures.features(BASIC)
         runs = {}
         for words in ("auto", *GRID):
             if words != "auto" and words == runs["auto"]["words"]:

@@ -102,6 +102,7 @@ class CompareForm(Request):
 class RenderForm(Request):
     image: File | None = None
     id: Id | None = None
+    page: Page = 1
     region: RegionText = None
 
 

@@ -126,6 +126,7 @@ class Collection(Primitives):
     def train(self, watch: Watcher | None = None, **settings: Any) -> Status:
         """Retrain with these `Settings` changed, and return once the new index serves."""
         self._run(checked(Task, kind="train", settings=settings), watch)
+        self.settle(watch)
         return self.status()
 
     def duplicates(self, watch: Watcher | None = None) -> list[list[Copy]]:

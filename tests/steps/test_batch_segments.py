@@ -47,7 +47,7 @@ def test_the_pack_stands_in_for_a_lost_one(driven, harm):
 def test_one_from_before_a_retraining_is_not_used(driven):
     driven.task("train", settings={"words": 20})
     driven.drain("index", "train")
-    driven.drain("reindex")
+    driven.drain("backfill")
     late = Driven(driven.store.root)
     job = late.add(6, 7, 8)
     late.store.before_write = lambda key: driven.drain("index")

@@ -2,12 +2,13 @@ import pytest
 
 from sightword.errors import InvalidRequest
 from sightword.schema import Settings
-from sightword.steps import train
+from sightword.steps import backfill, train
 from tests.driving import Driven
 
 
 def test_the_old_generation_serves_until_the_new_one_has_caught_up(tmp_path, monkeypatch):
-    monkeypatch.setattr(train, "ROWS_AT_ONCE", 2)
+    monkeypatch.setattr(backfill, "VIEWS_AT_ONCE", 2)
+    monkeypatch.setattr(backfill, "PAGES_AT_ONCE", 0.5)
     driven = Driven(tmp_path)
     driven.done(driven.add(*range(7)))
     driven.done(driven.collection.submit_removals(["p0", "p3"]))

@@ -7,7 +7,8 @@ from flask import Blueprint, Response, g, request
 from sightword import limits
 from sightword.errors import InvalidRequest
 from sightword.interface.inputs import Encoded, Stored
-from sightword.pictures.decode import decode, to_jpeg
+from sightword.pictures.decode import to_jpeg
+from sightword.pictures.isolation import decode_query
 from sightword.runtime.kernels import one_thread_each
 from sightword.schema import Comparison, Hit, Query, SearchResult
 from sightword_api import forms, links
@@ -86,7 +87,7 @@ def render(name: str, form: RenderForm) -> Response:
         example = forms.to_example(form.image, form.id, "a file `image` or an `id`")
         if isinstance(example, Stored):
             example = Encoded(pictures.read(example.id), example.id)
-        picture = decode(example.data, RENDER_SIDE, example.name, form.region)
+        picture = decode_query(example.data, RENDER_SIDE, example.name, form.region, form.page)
         size = zip(SIZE_HEADERS, map(str, (picture.width, picture.height)), strict=True)
         with one_thread_each:
             jpeg = to_jpeg(picture.pixels, RENDER_SIDE)

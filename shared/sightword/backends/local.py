@@ -4,13 +4,15 @@ import math
 import re
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 
 from sightword import limits
 from sightword.collection import Collection
 from sightword.errors import NotFound
 from sightword.interface.inputs import Example
 from sightword.interface.primitives import Rendition, Watcher
-from sightword.pictures.decode import decode, to_jpeg
+from sightword.pictures.decode import to_jpeg
+from sightword.pictures.isolation import decode_query
 from sightword.runtime.kernels import one_thread_each
 from sightword.schema import (
     Comparison,
@@ -35,14 +37,15 @@ from sightword.schema import (
 from sightword.serving import jobs, keys, queries, records
 from sightword.serving.reader import Reader
 from sightword.state import packs
-from sightword.state.features import best_copy, read_original
+from sightword.state.extraction import PREVIEW_SIDE
+from sightword.state.originals import best_copy, read_original
 from sightword.state.snapshot import Snapshot, latest, names
 from sightword.steps import cleanup, index, submit, train
 from sightword.steps.schedule import Workers
 from sightword.storage import log, manifest
 from sightword.storage.log import Logged
 from sightword.storage.operations import Operation
-from sightword.storage.store import Store
+from sightword.storage.store import Missing, Store
 
 VIEW_SIDE = 1600
 SHOWN_FAILURES = 100
@@ -87,6 +90,7 @@ class LocalCollection(Collection):
             if latest(snapshot.repo).manifest.dropped:
                 cleanup.sweep(snapshot.repo)
                 snapshot.repo.forget()
+                self._workers.announce(snapshot.repo.id)
                 return
 
     def _log(self, operations: Sequence[Operation]) -> Job:
@@ -96,7 +100,7 @@ class LocalCollection(Collection):
         def acknowledged(snapshot: Snapshot | None) -> Job:
             assert snapshot
             logged = append(snapshot)
-            self._workers.wake(snapshot.repo.id)
+            self._workers.announce(snapshot.repo.id)
             return Job(id=snapshot.repo.job_id(logged.number), state="pending", stage="queued")
 
         self._store.prepare()
@@ -129,6 +133,12 @@ class LocalCollection(Collection):
         return job
 
     def settle(self, watch: Watcher | None = None) -> None:
+        for job in self.settling():
+            if watch and job:
+                watch(job)
+
+    def settling(self) -> Iterator[Job | None]:
+        """After each look at the unfinished work, its progress if it has any to tell."""
         start = self._reader.current()
         writes = start.repo.log.head() if start else 0
         for _ in self._polls(None):
@@ -136,14 +146,9 @@ class LocalCollection(Collection):
             if not snapshot or not start or snapshot.repo.id != start.repo.id:
                 return
             state = snapshot.manifest
-            if state.applied >= writes and index.is_settled(snapshot) and self._is_tidy(snapshot):
+            if state.applied >= writes and index.is_settled(snapshot):
                 return
-            if watch and state.training:
-                watch(jobs.describe_training(snapshot, state.training))
-
-    def _is_tidy(self, snapshot: Snapshot) -> bool:
-        """A server cleans up in its own time, so nobody need wait for that."""
-        return True
+            yield jobs.describe_upkeep(snapshot)
 
     def _polls(self, timeout: float | None) -> Iterator[None]:
         started = nudged = time.monotonic()
@@ -188,13 +193,18 @@ class LocalCollection(Collection):
         def rendered(snapshot: Snapshot | None) -> bytes:
             record = records.record_of(snapshot, id)
             assert snapshot
-            if rendition == "preview":
-                return packs.read_preview(snapshot.repo, record.pack, record.slot)
-            if rendition == "view":
-                data = best_copy(snapshot.repo, record)
-                with one_thread_each:
-                    return to_jpeg(decode(data, VIEW_SIDE, id).pixels, VIEW_SIDE)
-            return read_original(snapshot.repo, record, record.batch, record.slot)
+            repo, side = snapshot.repo, PREVIEW_SIDE if rendition == "preview" else VIEW_SIDE
+            if rendition == "preview" and page == 1:
+                with suppress(Missing):
+                    return packs.read_preview(repo, record.pack, record.slot)
+            if rendition == "original" or page != 1:
+                data = read_original(repo, record, record.batch, record.slot)
+            else:
+                data = best_copy(repo, record)
+            if rendition == "original":
+                return data
+            with one_thread_each:
+                return to_jpeg(decode_query(data, side, id, page=page).pixels, side)
 
         return self._reader.read(rendered)
 
@@ -207,6 +217,7 @@ class LocalCollection(Collection):
                 status.images, status.pending = state.images, _backlog(snapshot)
                 status.failed, status.failures = len(failures), failures[-SHOWN_FAILURES:]
                 status.segments, status.settings = len(state.parts), state.settings
+                status.behind = state.gaps.stranded
                 status.vocabulary = state.generation.info if state.generation else None
                 if state.training:
                     status.training = jobs.describe_training(snapshot, state.training)

@@ -18,15 +18,16 @@ from sightword.pictures.isolation import stop_idle_children
 from sightword.runtime.kernels import is_first_run
 from sightword.runtime.threads import A, B, cores
 from sightword.schema import Job, Outcome
-from sightword.state.snapshot import Snapshot
-from sightword.steps import cleanup, schedule
+from sightword.steps import schedule
 from sightword.storage.folder import FolderStore
 
 # As in the services, each kind of work has its own queue, so that a long one holds up no other.
 LANES = {
     "ingestion": ("ingest",),
     "indexer": ("index",),
-    "trainer": ("train", "reindex", "report", "clean"),
+    "trainer": ("train", "report"),
+    "backfill": ("backfill", "embed"),
+    "cleaner": ("clean",),
 }
 
 logger = logging.getLogger(__name__)
@@ -63,6 +64,8 @@ class ThreadWorkers:
                 if collection_id not in waiting:
                     waiting.append(collection_id)
             self._changed.notify_all()
+
+    announce = wake
 
     def failure(self, collection_id: str) -> Exception | None:
         failures = (self._failures.pop((collection_id, lane), None) for lane in LANES)
@@ -136,9 +139,6 @@ class FolderCollection(LocalCollection):
         super().settle(watch)
         if is_first_run() and not self._reader.serving:
             self.warm_up()  # so that the first search does not wait for the compiler as well
-
-    def _is_tidy(self, snapshot: Snapshot) -> bool:
-        return not cleanup.is_due(snapshot.repo)
 
     def close(self) -> None:
         self._workers.close()

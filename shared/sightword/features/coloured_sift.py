@@ -3,8 +3,9 @@
 import cv2
 import numpy as np
 
-from sightword.features.extraction import Extractor, Features
+from sightword.features.extraction import Features
 from sightword.features.sift import sift
+from sightword.schema import Settings
 
 SIDE = 640  # of the paper's pictures, to which its patch size belongs
 KEYPOINTS = 1200
@@ -18,9 +19,10 @@ def patch_colours(pixels: np.ndarray, points: np.ndarray) -> np.ndarray:
     return cv2.blur(equalised, (PATCH, PATCH))[y, x]
 
 
-def extract(pixels: np.ndarray) -> Features:
+def extract(pixels: np.ndarray, size: tuple[int, int]) -> Features:
     points, descriptors = sift(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), KEYPOINTS)
     return {"coloured_sift": np.hstack([descriptors, patch_colours(pixels, points[:, :2])])}
 
 
-EXTRACTOR = Extractor("coloured-sift-1", SIDE, extract)
+def wanted(settings: Settings) -> bool:
+    return settings.method == "colour-words"

@@ -6,8 +6,9 @@ Every value lies within about -1..1, and binary and grey pictures need no specia
 import cv2
 import numpy as np
 
-from sightword.features.extraction import Extractor, Features
+from sightword.features.extraction import Features
 from sightword.features.silhouette import resample
+from sightword.schema import Settings
 
 SIDE = 256
 GREYS = 16  # levels of the co-occurrence matrix; more leave it sparse
@@ -78,7 +79,7 @@ def fourier_shape(grey: np.ndarray) -> np.ndarray:
     return np.sqrt(np.hstack([forward[1:], backward[:-1]]) / forward[0])
 
 
-def extract(pixels: np.ndarray) -> Features:
+def extract(pixels: np.ndarray, size: tuple[int, int]) -> Features:
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
     parts = {
         "colour_moments": colour_moments(pixels),
@@ -88,4 +89,5 @@ def extract(pixels: np.ndarray) -> Features:
     return {name: values[None].astype(np.float32) for name, values in parts.items()}
 
 
-EXTRACTOR = Extractor("statistics-1", SIDE, extract)
+def wanted(settings: Settings) -> bool:
+    return settings.method == "global-pca" and not settings.eigenimages

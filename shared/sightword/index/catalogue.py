@@ -12,6 +12,7 @@ import numpy as np
 
 from sightword.features.views import View
 from sightword.index.filters import Filter
+from sightword.index.part_index import owners
 from sightword.index.records import Records, StoredRecord
 from sightword.index.register import Register
 from sightword.index.segment import Segment
@@ -23,18 +24,18 @@ class Catalogue:
         self,
         records: Sequence[Records],
         segments: Sequence[Segment],
-        further: Sequence[tuple[int, np.ndarray, Segment]] = (),
+        further: Sequence[tuple[int, Segment]] = (),
     ) -> None:
-        """`further` gives each segment of further views with its part, and its owners' rows."""
+        """`further` gives each segment of further views with the number of its part."""
         self.register, self._further = Register(records), further
-        self.segments = [*segments, *(segment for _, _, segment in further)]
+        self.segments = [*segments, *(segment for _, segment in further)]
         self.firsts: list[int] = offsets_of([*map(len, self.segments)]).tolist()
         self.pictures = self.register.firsts[-1]  # positions from here on are further views
 
     @cached_property
     def owners(self) -> np.ndarray:
         """For each view, its picture's position."""
-        further = (self.register.firsts[part] + rows for part, rows, _ in self._further)
+        further = (self.register.firsts[part] + owners(one) for part, one in self._further)
         return np.concatenate([np.arange(self.pictures), *further], dtype=np.int32)
 
     @cached_property
@@ -57,7 +58,7 @@ class Catalogue:
     def permitted(self, wanted: Filter | None = None) -> list[np.ndarray]:
         """For each segment, the views whose pictures are present and pass the filter."""
         masks = self.register.permitted(wanted)
-        return [*masks, *(masks[part][rows] for part, rows, _ in self._further)]
+        return [*masks, *(masks[part][owners(one)] for part, one in self._further)]
 
     def cell(self, name: str, position: int) -> np.ndarray:
         part = bisect.bisect(self.firsts, position) - 1

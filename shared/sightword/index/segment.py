@@ -56,14 +56,16 @@ class Segment:
     @classmethod
     def build(cls, entries: Sequence[Entry], words: int) -> Self:
         """A segment in memory."""
-        pieces = cls.pieces(entries, words).items()
-        arrays = {name: read_only(np.concatenate(parts)) for name, parts in pieces}
-        return cls.from_arrays(arrays, np.ones(len(entries), bool))
+        return cls.from_arrays(in_memory(cls.pieces(entries, words)), np.ones(len(entries), bool))
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray], alive: np.ndarray) -> Self:
         postings = InvertedFile(*(arrays[name] for name in InvertedFile._fields))
         return cls(postings, table.from_arrays(arrays), alive)
+
+
+def in_memory(pieces: Mapping[str, Sequence[np.ndarray]]) -> dict[str, np.ndarray]:
+    return {name: read_only(np.concatenate(parts)) for name, parts in pieces.items()}
 
 
 def merged(segments: Sequence[Segment]) -> dict[str, list[np.ndarray]]:

@@ -54,8 +54,12 @@ def joined(tables: Sequence[Table], kept: Sequence[np.ndarray]) -> dict[str, lis
     """The kept rows of several tables, as pieces of the arrays to store. No values are copied."""
     runs = [np.flatnonzero(np.diff(mask, prepend=False, append=False)) for mask in kept]
     arrays = {}
-    for name in tables[0]:
-        columns = [table[name] for table in tables]
+    for name, known in {name: c for table in tables for name, c in table.items()}.items():
+        # The rows of a table that lacks a column get empty cells.
+        columns = [
+            table.get(name) or Column(known.values[:0], np.zeros(len(mask) + 1, np.int64))
+            for table, mask in zip(tables, kept, strict=True)
+        ]
         arrays[name] = [columns[0].values[:0]] + [
             column.values[start:end]
             for column, edges in zip(columns, runs, strict=True)

@@ -9,8 +9,6 @@ from collections.abc import Mapping
 import numpy as np
 
 from sightword.errors import InvalidRequest
-from sightword.features import coloured_sift
-from sightword.features.extraction import Extractor
 from sightword.methods.bag_of_words import BagOfWords, learn_words, size_for
 from sightword.methods.options import allow_only, check_bandwidth
 from sightword.methods.protocol import Sample, Trained
@@ -36,10 +34,6 @@ def check(settings: Settings) -> None:
         raise InvalidRequest(f"colour takes {RGB} dimensions, so ask for at least {RGB + 1}")
     if shape > SIFT:
         raise InvalidRequest(f"without colour there are at most {SIFT} dimensions")
-
-
-def extractor(settings: Settings) -> Extractor:
-    return coloured_sift.EXTRACTOR
 
 
 def train(sample: Sample, settings: Settings) -> Trained:

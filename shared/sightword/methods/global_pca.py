@@ -9,7 +9,7 @@ import numpy as np
 
 from sightword.errors import InvalidRequest
 from sightword.features import statistics
-from sightword.features.extraction import Extractor, Features
+from sightword.features.extraction import Features
 from sightword.index.segment import Entry, Segment
 from sightword.methods.options import allow_only
 from sightword.methods.protocol import Sample, Scorer, Trained
@@ -28,10 +28,6 @@ def check(settings: Settings) -> None:
         raise InvalidRequest(
             f"colour, texture and shape have only {most} dimensions, not {settings.dimensions}"
         )
-
-
-def extractor(settings: Settings) -> Extractor | None:
-    return None if settings.eigenimages else statistics.EXTRACTOR
 
 
 def train(sample: Sample, settings: Settings) -> Trained:

@@ -18,10 +18,6 @@ def check(settings: Settings) -> None:
     allow_only(settings)
 
 
-def extractor(settings: Settings) -> None:
-    return None
-
-
 def train(sample: Sample, settings: Settings) -> Trained:
     reason = "descriptors are matched directly"
     return Trained(

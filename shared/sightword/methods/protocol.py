@@ -1,4 +1,4 @@
-"""The shape of a method: what it extracts, what it learns, what it stores and how it scores."""
+"""The shape of a method: what it learns, what it stores and how it scores."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from sightword.features.extraction import Extractor, Features
+from sightword.features.extraction import Features
 from sightword.index.segment import Entry, Segment
 from sightword.schema import Settings, VocabularyInfo
 
@@ -52,9 +52,6 @@ class Method(Protocol):
 
     def check(self, settings: Settings) -> None:
         """Raise `InvalidRequest` for options that this method does not have or cannot combine."""
-
-    def extractor(self, settings: Settings) -> Extractor | None:
-        """Features that it needs beyond those that every picture has."""
 
     def train(self, sample: Sample, settings: Settings) -> Trained:
         """Must succeed on one picture with no keypoints, unless `sample.strict`."""

@@ -30,10 +30,6 @@ def check(settings: Settings) -> None:
     check_bandwidth(settings)
 
 
-def extractor(settings: Settings) -> None:
-    return None
-
-
 def train(sample: Sample, settings: Settings) -> Trained:
     size = size_for(sample, settings, FLOOR, CEILING, "descriptors")
     sample.report(0.1)

@@ -42,6 +42,7 @@ class Report(Schema):
     """The result of a `Task`. Only the fields of its kind are set."""
 
     duplicates: list[list[Copy]] | None = omitted_when_none()
+    spare_bytes: int | None = omitted_when_none()  # that the spare copies take
     clusters: list[Cluster] | None = omitted_when_none()
     checked: int | None = omitted_when_none()  # files
     repaired: list[str] | None = omitted_when_none()  # keys of the files that were rebuilt

@@ -9,43 +9,49 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from sightword.errors import Damaged
-from sightword.features.extraction import Features
-from sightword.index.segment import Segment
+from sightword.index import part_index
+from sightword.index.part_index import PartIndex
 from sightword.runtime.threads import ParallelMap
+from sightword.state.features import Described
 from sightword.state.snapshot import Snapshot
 from sightword.storage import files
+from sightword.storage.manifest import Gaps
 from sightword.storage.repository import Repository
 from sightword.storage.store import Missing
 
-FEWEST = 3  # pictures; fewer are quicker to encode than to store and fetch
+FEWEST = 3  # views; fewer are quicker to encode than to store and fetch
 
 
 def write(
-    snapshot: Snapshot, batch: str, features: Mapping[int, Features], parallel: ParallelMap
+    snapshot: Snapshot, batch: str, pictures: Mapping[int, Described], parallel: ParallelMap
 ) -> None:
-    """`features` are keyed by slot, in order."""
-    if not snapshot.manifest.generation or len(features) < FEWEST:
+    """`pictures` are keyed by slot, in order, and described as the serving generation needs."""
+    if not snapshot.manifest.generation or sum(len(p.views) for p in pictures.values()) < FEWEST:
         return
     try:
         words = snapshot.vocabulary
     except (Missing, Damaged):  # for the indexer to report
         return
-    arrays = Segment.pieces(list(parallel(words.entry, features.values())), words.size)
-    about = {"slots": list(features), "vocabulary": words.digest}
-    snapshot.repo.store.create(_key(snapshot.repo, batch), files.encode(about, arrays))
+    entries = list(parallel(words.entries, (picture.views for picture in pictures.values())))
+    about = {"slots": list(pictures), "made for": [snapshot.generation.name, words.digest]}
+    about["awaiting"] = [slot for slot, picture in pictures.items() if picture.awaiting]
+    content = files.encode(about, part_index.pieces(entries, words.size))
+    snapshot.repo.store.create(_key(snapshot.repo, batch), content)
 
 
-def take(snapshot: Snapshot, batch: str, slots: Sequence[int]) -> Segment | None:
-    """Its segment, with just those slots' rows alive, if there is one that can be used."""
+def take(snapshot: Snapshot, batch: str, slots: Sequence[int]) -> tuple[PartIndex, Gaps] | None:
+    """Its index, with just those slots' rows alive, if there is one that can be used."""
     store, key = snapshot.repo.store, _key(snapshot.repo, batch)
     try:
         about, arrays = files.read(store, key)
     except (Missing, files.DamagedFile):
         return None
     store.delete([key])  # now, as a laptop may not clean up until its next write
-    if about["vocabulary"] != snapshot.vocabulary.digest or set(slots) - set(about["slots"]):
+    usable = about.get("made for") == [snapshot.generation.name, snapshot.vocabulary.digest]
+    if not usable or set(slots) - set(about["slots"]):
         return None
-    return Segment.from_arrays(arrays, np.isin(about["slots"], slots))
+    gaps = Gaps(awaiting=len(set(slots) & set(about["awaiting"])))
+    return PartIndex.from_arrays(arrays, np.isin(about["slots"], slots)), gaps
 
 
 def _key(repo: Repository, batch: str) -> str:

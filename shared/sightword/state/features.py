@@ -1,52 +1,36 @@
-"""A stored picture's original, and its features."""
+"""The features of stored pictures. What is missing is computed, and kept."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import partial
+from typing import NamedTuple
 
-from sightword import methods
-from sightword.errors import InvalidRequest, NotFound
+import numpy as np
+
+from sightword.features import sets
 from sightword.features.extraction import Extractor, Features
+from sightword.features.views import View
 from sightword.index.records import StoredRecord
-from sightword.interface.inputs import read_file, text_path
-from sightword.pictures.isolation import decode_apart
+from sightword.pictures.decode import decode
+from sightword.runtime.threads import ParallelMap
 from sightword.schema import Settings
-from sightword.state import packs
-from sightword.state.packs import Slot
-from sightword.storage import log
-from sightword.storage.files import DamagedFile
-from sightword.storage.operations import Add
+from sightword.state.extraction import Cell, Effort, Extraction, Recipe, extract
+from sightword.state.originals import best_copy, read_original  # noqa: F401
+from sightword.state.packs import About, Cells, Pack, cell_name, preview_name
+from sightword.storage import files
 from sightword.storage.repository import Repository
-from sightword.storage.store import Missing
+
+BLANK = np.full((8, 8, 3), 128, np.uint8)
 
 
-def read_original(repo: Repository, picture: Add | StoredRecord, batch: str, slot: int) -> bytes:
-    """Raises `NotFound` if it is gone, or is no longer what was added."""
-    problem = "is damaged in the store"
-    if picture.in_place and picture.source:
-        problem = f"was indexed in place, and {picture.source.path} has changed since"
-        try:
-            data = read_file(text_path(picture.source.path))
-        except InvalidRequest as error:
-            raise NotFound(f"{picture.id} was indexed in place, and {error}") from None
-    else:
-        data = repo.store.get(log.original_key(repo, batch, slot))
-    if hashlib.sha256(data).hexdigest() != picture.sha256:
-        raise NotFound(f"{picture.id} {problem}")
-    return data
+class Described(NamedTuple):
+    """A picture's features, as far as they could be had."""
 
-
-def best_copy(repo: Repository, record: StoredRecord) -> bytes:
-    """The original or, where that is lost, the preview."""
-    try:
-        return read_original(repo, record, record.batch, record.slot)
-    except NotFound:
-        return packs.read_preview(repo, record.pack, record.slot)
-
-
-def extractor_of(settings: Settings) -> Extractor | None:
-    return methods.named(settings.method).extractor(settings)
+    about: About
+    views: dict[View, Features]  # the first view first
+    awaiting: bool  # some were left for later
+    stranded: bool  # some need the original, which is out of reach
 
 
 def by_pack(records: Iterable[StoredRecord]) -> list[list[StoredRecord]]:
@@ -56,6 +40,103 @@ def by_pack(records: Iterable[StoredRecord]) -> list[list[StoredRecord]]:
     return list(groups.values())
 
 
+def load(
+    repo: Repository,
+    records: Sequence[StoredRecord],
+    recipe: Recipe,
+    effort: Effort,
+    parallel: ParallelMap = map,
+    *,
+    keep: bool = True,
+) -> list[Described]:
+    names = list(dict.fromkeys(record.pack for record in records))
+    packs = dict(zip(names, parallel(partial(Pack, repo), names), strict=True))
+    pictures: dict[str, list[Extraction]] = defaultdict(list)
+    for record in records:
+        pack, original = (
+            packs[record.pack],
+            partial(read_original, repo, record, record.batch, record.slot),
+        )
+        about = pack.abouts.get(record.slot) or record.model_dump(
+            include={"width", "height", "format"}
+        )
+        pictures[record.pack].append(
+            Extraction(record.slot, record.id, original, about, pack.cells)
+        )
+    extract([one for group in pictures.values() for one in group], recipe, effort, parallel)
+
+    def finish(name: str) -> dict[int, Described]:
+        pack, group = packs[name], pictures[name]
+        choices = [_choose(pack, one, recipe, effort) for one in group]
+        new = {name: cell for one in group for name, cell in one.cells.items()}
+        read = {
+            o.slot: o.about for o in group if o.is_read and o.about is not pack.abouts.get(o.slot)
+        }
+        if keep and (new or read):
+            pack.supplement(read, new)
+        cells = pack.read(name for chosen in choices for name in chosen if name not in new) | new
+        pairs = zip(group, choices, strict=True)
+        return {one.slot: described(one, recipe, effort, chosen, cells) for one, chosen in pairs}
+
+    done = dict(zip(names, parallel(finish, names), strict=True))
+    return [done[record.pack][record.slot] for record in records]
+
+
+def of_query(repo: Repository, record: StoredRecord, settings: Settings | None) -> Features:
+    """What a search with a stored picture needs: its first view, for that method."""
+    recipe = Recipe([sets.BASIC, *(sets.of_method(settings) if settings else ())], most_views=1)
+    (features,) = load(repo, [record], recipe, Effort.FIRST_VIEW, keep=False)[0].views.values()
+    return features
+
+
+def described(
+    picture: Extraction, recipe: Recipe, effort: Effort, chosen: dict[str, Cell], cells: Cells
+) -> Described:
+    wanted = recipe.cells(picture.slot, picture.about)
+    views: dict[View, Features] = {cell.view: {} for cell in wanted.values()}
+    for name, cell in chosen.items():  # the pack's checksum covers each
+        views[cell.view] |= files.decode(name, cells[name].data, verified_bytes=0).arrays
+    have = {(cell.features.name, cell.view) for cell in chosen.values()}
+    for cell in wanted.values():
+        if (cell.features.name, cell.view) not in have and cell.view in views:
+            if cell.features.columns:
+                continue
+            if cell.effort:
+                del views[cell.view]
+            else:  # with its preview lost too, only its record is left
+                views[cell.view] |= cell.features.extract(BLANK, cell.view.box[2:])
+    if picture.error:  # the preview may yet stand in for what was not tried
+        untried = (cell for cell in wanted.values() if cell.effort > effort)
+        awaiting = any((cell.features.name, cell.view) not in have for cell in untried)
+    else:
+        awaiting = not picture.is_read or wanted.keys() != chosen.keys()
+    return Described(picture.about, views, awaiting, picture.error is not None)
+
+
+def _choose(pack: Pack, picture: Extraction, recipe: Recipe, effort: Effort) -> dict[str, Cell]:
+    """The latest version of each cell. Version 0 is made from the preview, as a last resort."""
+    chosen, preview = {}, preview_name(picture.slot)
+    for cell in recipe.cells(picture.slot, picture.about).values():
+        features, view = cell.features, cell.view
+        versions = (f"{features.name}-{n}" for n in range(features.version, -1, -1))
+        names = [cell_name(picture.slot, version, view) for version in versions]
+        first = view.is_whole and view.page == 1
+        with suppress(StopIteration):
+            chosen[next(n for n in names if n in picture.cells or n in pack.cells)] = cell
+            continue
+        if first and cell.effort <= effort and preview in pack.cells:
+            jpeg = pack.read([preview])[preview].tobytes()
+            picture.keep(names[-1], cell, decode(jpeg, features.side).pixels)
+            chosen[names[-1]] = cell
+    return chosen
+
+
+def extractor_of(settings: Settings) -> Extractor | None:
+    for one in sets.of_method(settings):
+        return Extractor(one.key, one.side, lambda pixels: one.extract(pixels, (0, 0)))  # noqa: B023
+    return None
+
+
 def load_features(
     repo: Repository,
     records: Sequence[StoredRecord],
@@ -63,27 +144,11 @@ def load_features(
     *,
     keep: bool = True,
 ) -> list[Features]:
-    """Of pictures in one pack. What `extractor` has not seen is extracted now, and kept."""
-    pack = records[0].pack
-    features = packs.read_features(repo, pack, [record.slot for record in records])
-    if extractor is None:
-        return list(features.values())
-    extras: dict[int, Features] = {}
-    with suppress(Missing, DamagedFile):
-        extras = {n: s.features or {} for n, s in packs.read(repo, pack, extractor.name).items()}
-    if unseen := [record for record in records if record.slot not in extras]:
-        extras |= {r.slot: _extra(best_copy(repo, r), r.id, extractor) for r in unseen}
-        if keep:
-            _keep_extras(repo, pack, extractor, extras)
-    return [features[record.slot] | extras[record.slot] for record in records]
-
-
-def _extra(data: bytes, name: str, extractor: Extractor) -> Features:
-    return extractor.extract(decode_apart(data, extractor.side, name).pixels)
-
-
-def _keep_extras(
-    repo: Repository, pack: str, extractor: Extractor, extras: dict[int, Features]
-) -> None:
-    slots = {number: Slot({}, features) for number, features in extras.items()}
-    repo.store.create(packs.key(repo, pack, extractor.name), packs.encode(slots))
+    recipe = Recipe(
+        [s for s in sets.SETS if s is sets.BASIC or (extractor and s.key == extractor.name)],
+        most_views=1,
+    )
+    return [
+        next(iter(d.views.values()))
+        for d in load(repo, records, recipe, Effort.FIRST_VIEW, keep=keep)
+    ]

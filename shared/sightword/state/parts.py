@@ -6,15 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from sightword.index import part_index, table
 from sightword.index import records as record_tables
-from sightword.index import segment as segments
-from sightword.index import table
+from sightword.index.part_index import PartIndex
 from sightword.index.records import Records, StoredRecord, cells_of
-from sightword.index.segment import Segment
 from sightword.state import packs
 from sightword.state.snapshot import Snapshot, encode_changes, segment_key
 from sightword.storage import files
-from sightword.storage.manifest import Generation, Part
+from sightword.storage.manifest import Gaps, Generation, Part
 from sightword.storage.repository import read_or_spare, with_spare
 from sightword.storage.store import Chunks
 
@@ -25,15 +24,18 @@ def write_new(
     snapshot: Snapshot,
     generation: Generation,
     records: Sequence[StoredRecord],
-    pieces: Sequence[Segment],
+    pieces: Sequence[tuple[PartIndex, Gaps]],
 ) -> Part:
     """The live rows of `pieces` are those of the records."""
-    cells = table.pieces([cells_of(record) for record in records])
-    return _write(snapshot, generation, cells, files.encode(None, segments.merged(pieces)))
+    return _write(snapshot, generation, table.pieces([*map(cells_of, records)]), pieces)
 
 
 def write_changed(
-    snapshot: Snapshot, part: Part, removed: Sequence[int], edited: Mapping[int, StoredRecord]
+    snapshot: Snapshot,
+    part: Part,
+    removed: Sequence[int],
+    edited: Mapping[int, StoredRecord],
+    fold: bool = False,
 ) -> Part:
     """Record removals and edits, by row. The segment stays as it is."""
     repo, name = snapshot.repo, snapshot.manifest.new_name()
@@ -45,7 +47,7 @@ def write_changed(
     if removed and part.removed_since is None:
         update["removed_since"] = time.time()
     written: dict[str, Chunks] = {}
-    if len(edits) > MOST_EDITS:
+    if fold or len(edits) > MOST_EDITS:
         folded = replace(_verified(snapshot, part), edits=edits).with_edits_folded()
         cells = table.joined([folded], [np.ones(part.rows, bool)])
         written |= with_spare(repo.key("records", name), _encode_records(cells))
@@ -53,6 +55,12 @@ def write_changed(
     written |= with_spare(repo.key("changes", name), encode_changes(alive, edits))
     repo.store.put(written)
     return part.model_copy(update=update)
+
+
+def upgraded(snapshot: Snapshot, part: Part) -> Part:
+    """Format 1 recorded neither pages nor info, and its records lack the columns of new filters."""
+    rewritten = write_changed(snapshot, part, [], {}, fold=True)
+    return rewritten.with_gaps(Gaps(awaiting=part.live), snapshot.manifest)
 
 
 def write_merged(snapshot: Snapshot, parts: Sequence[Part]) -> Part:
@@ -65,14 +73,17 @@ def write_merged(snapshot: Snapshot, parts: Sequence[Part]) -> Part:
         files.mapped(repo.store, segment_key(repo, generation, part.name), verify=True)
         for part in parts
     )
-    old = [Segment.from_arrays(f.arrays, r.alive) for f, r in zip(stored, records, strict=True)]
-    return _write(snapshot, generation, cells, files.encode(None, segments.merged(old)))
+    old = [PartIndex.from_arrays(f.arrays, r.alive) for f, r in zip(stored, records, strict=True)]
+    # A witness may be a removed picture's, so backfill has to find them again.
+    gaps = [p.gaps or Gaps(awaiting=p.live) for p in parts]
+    gaps = [g if p.live == p.rows else g.retried(p.live) for g, p in zip(gaps, parts, strict=True)]
+    return _write(snapshot, generation, cells, list(zip(old, gaps, strict=True)))
 
 
 def without_other_slots(snapshot: Snapshot, group: Sequence[StoredRecord]) -> list[StoredRecord]:
     """Move the pictures of one pack to a new one that has only them."""
     name = snapshot.manifest.new_name()
-    packs.copy_only(snapshot.repo, group[0].pack, {record.slot for record in group}, name)
+    packs.Pack(snapshot.repo, group[0].pack).copy_only({record.slot for record in group}, name)
     return [record.model_copy(update={"pack": name}) for record in group]
 
 
@@ -107,10 +118,13 @@ def _write(
     snapshot: Snapshot,
     generation: Generation,
     cells: Mapping[str, Sequence[np.ndarray]],
-    segment: Chunks,
+    pieces: Sequence[tuple[PartIndex, Gaps]],
 ) -> Part:
     repo, name = snapshot.repo, snapshot.manifest.new_name()
     records = with_spare(repo.key("records", name), _encode_records(cells))
-    repo.store.put({**records, segment_key(repo, generation, name): segment})
+    arrays = part_index.merged([index for index, _ in pieces])
+    repo.store.put({**records, segment_key(repo, generation, name): files.encode(None, arrays)})
     rows = sum(map(len, cells["sequence"]))
-    return Part(name=name, records=name, rows=rows, live=rows)
+    further = part_index.further_views(arrays)
+    part = Part(name=name, records=name, rows=rows, live=rows, further=further)
+    return part.with_gaps(sum((gaps for _, gaps in pieces), Gaps()), snapshot.manifest)

@@ -15,7 +15,13 @@ INTERVAL = 0.5  # seconds between reports
 logger = logging.getLogger(__name__)
 
 
-def writer(repo: Repository, name: str) -> Callable[[float], None]:
+class Unwanted(Exception):
+    """Ends work that was cancelled or overtaken."""
+
+
+def writer(
+    repo: Repository, name: str, wanted: Callable[[], bool] = lambda: True
+) -> Callable[[float], None]:
     """Progress is the one file that is overwritten. Nothing but a progress bar depends on it."""
     due = time.monotonic() + INTERVAL
 
@@ -23,6 +29,8 @@ def writer(repo: Repository, name: str) -> Callable[[float], None]:
         nonlocal due
         if time.monotonic() > due:
             due = time.monotonic() + INTERVAL
+            if not wanted():
+                raise Unwanted
             repo.store.put({repo.key("progress", name): files.encode(float(fraction))})
 
     return report
@@ -38,7 +46,7 @@ def read(repo: Repository, name: str) -> float:
 def lasting(error: Exception, snapshot: Snapshot) -> str:
     """The message of an error that a retry would only repeat. Any other is raised again."""
     overtaken = isinstance(error, Missing) and latest(snapshot.repo) is not snapshot
-    if overtaken or isinstance(error, Unavailable):
+    if overtaken or isinstance(error, Unavailable | Unwanted):
         raise error
     if isinstance(error, SightwordError):
         return str(error)

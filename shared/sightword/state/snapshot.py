@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from sightword.index.catalogue import Catalogue
+from sightword.index.part_index import PartIndex
 from sightword.index.records import Records, StoredRecord
 from sightword.index.register import Register
-from sightword.index.segment import Segment
 from sightword.schema import Outcome
 from sightword.state import vocabulary
 from sightword.state.vocabulary import Vocabulary
@@ -51,7 +51,9 @@ class Snapshot:
 
     @cached_property
     def catalogue(self) -> Catalogue:
-        return Catalogue(self.register.records, [self.segment(p) for p in self.manifest.parts])
+        indexes = [self.index(part) for part in self.manifest.parts]
+        further = [(n, one) for n, index in enumerate(indexes) for one in index.further]
+        return Catalogue(self.register.records, [index.first for index in indexes], further)
 
     @property
     def generation(self) -> Generation:
@@ -88,10 +90,10 @@ class Snapshot:
             return written
         return self._once(self.repo.key("changes", part.changes), changed)
 
-    def segment(self, part: Part) -> Segment:
+    def index(self, part: Part) -> PartIndex:
         key = segment_key(self.repo, self.generation, part.name)
         arrays = self._once(key, lambda key: files.mapped(self.repo.store, key).arrays)
-        return Segment.from_arrays(arrays, self.records(part).alive)
+        return PartIndex.from_arrays(arrays, self.records(part).alive)
 
     def keys(self) -> set[str]:
         """Of the files that the manifest itself names. Its records name the rest."""
@@ -106,7 +108,8 @@ class Snapshot:
             if generation:
                 keys.add(vocabulary.key(repo, generation))
                 keys.update(segment_key(repo, generation, part.name) for part in state.parts)
-        return keys
+        successors = [part.successor for part in state.parts if part.successor]
+        return keys | {segment_key(repo, self.generation, name) for name in successors}
 
     def _once(self, key: str, load: Callable[[str], T]) -> T:
         if key not in self._loaded:
@@ -148,7 +151,7 @@ def living(name: Name, *, create: bool) -> Snapshot | None:
 
 def names(store: Store) -> list[str]:
     """Of the collections that exist."""
-    return sorted({name for name, repo in every_repo(store) if not latest(repo).manifest.dropped})
+    return sorted({name for name, repo in every_repo(store) if not repo.is_dropped()})
 
 
 def segment_key(repo: Repository, generation: Generation, part: str) -> str:

@@ -4,20 +4,20 @@ import logging
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from sightword.features.extraction import Features
+from sightword.index.part_index import PartIndex
 from sightword.index.records import StoredRecord
-from sightword.index.segment import Segment
 from sightword.runtime.threads import ParallelMap
-from sightword.state import batch_segments, packs, parts, results, vocabulary
-from sightword.state.features import by_pack, extractor_of, load_features
+from sightword.state import batch_segments, features, packs, parts, results, vocabulary
+from sightword.state.extraction import Effort
+from sightword.state.features import Described
 from sightword.state.snapshot import Snapshot
-from sightword.state.vocabulary import Vocabulary
-from sightword.steps import train
+from sightword.state.vocabulary import Vocabulary, recipe_of
+from sightword.steps import backfill, train
 from sightword.steps.operations import Changes
 from sightword.storage import log
 from sightword.storage.files import DamagedFile
 from sightword.storage.log import Logged
-from sightword.storage.manifest import Generation, Manifest, Part, Queued
+from sightword.storage.manifest import Gaps, Manifest, Part, Queued
 from sightword.storage.repository import with_spare
 
 MOST_ENTRIES = 64  # in one commit
@@ -102,31 +102,37 @@ def _with_added(
     abouts: Mapping[str, Mapping[int, dict]],
     parallel: ParallelMap,
 ) -> Manifest:
-    repo, extractor, groups = snapshot.repo, extractor_of(draft.settings), by_pack(added)
+    repo, groups = snapshot.repo, features.by_pack(added)
+    generation = draft.generation or train.new_generation(draft, draft.settings)
 
-    def encoded(words: Vocabulary, features: Sequence[Features]) -> Segment:
-        return Segment.build(list(parallel(words.entry, features)), words.size)
+    def load(records: Sequence[StoredRecord]) -> list[Described]:
+        return features.load(repo, records, recipe_of(generation), Effort.FIRST_VIEW, parallel)
 
-    if generation := draft.generation:
+    def encoded(
+        words: Vocabulary, records: Sequence[StoredRecord], loaded: list[Described]
+    ) -> tuple[PartIndex, Gaps]:
+        entries = list(parallel(words.entries, (picture.views for picture in loaded)))
+        return backfill.index_of(entries, words), backfill.gaps_of(records, loaded)
+
+    if draft.generation:
         pieces = [
             batch_segments.take(snapshot, group[0].pack, [record.slot for record in group])
-            or encoded(snapshot.vocabulary, load_features(repo, group, extractor))
+            or encoded(snapshot.vocabulary, group, load(group))
             for group in groups
         ]
-        update: dict[str, object] = {"arrivals": draft.arrivals + len(added)}
     else:  # the first pictures are searchable at once, on a vocabulary of their own
-        features = [one for group in groups for one in load_features(repo, group, extractor)]
-        distinct = {record.sha256: one for record, one in zip(added, features, strict=True)}
-        words = train.fit(draft.settings, distinct, len(distinct))
-        generation = Generation(name=draft.new_name(), settings=draft.settings, info=words.info)
+        views = train.by_content(added, loaded := load(added))
+        words = train.fit(generation, views, len(views))
+        generation = generation.model_copy(update={"info": words.info})
         repo.store.put({vocabulary.key(repo, generation): words.encoded()})
-        pieces = [encoded(words, features)]
-        update = {"generation": generation, "trained_on": len(added), "arrivals": 0}
-
+        pieces = [encoded(words, added, loaded)]
     records: list[StoredRecord] = []
     for group in groups:
         # A pack keeps nothing of a picture that was not taken in, as no removal would erase it.
         unused = sum("error" not in about for about in abouts[group[0].pack].values()) > len(group)
         records += parts.without_other_slots(snapshot, group) if unused else group
     part = parts.write_new(snapshot, generation, records, pieces)
+    update: dict[str, object] = {"arrivals": draft.arrivals + part.rows + part.further}
+    if not draft.generation:
+        update = {"generation": generation, "trained_on": part.rows + part.further, "arrivals": 0}
     return draft.model_copy(update=update | {"parts": [*draft.parts, part]})

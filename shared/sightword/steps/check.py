@@ -2,24 +2,20 @@
 
 from collections.abc import Callable, Sequence
 
-import numpy as np
-
 from sightword.errors import Damaged, NotFound
 from sightword.index.records import StoredRecord
-from sightword.pictures.decode import to_jpeg
 from sightword.runtime.threads import ParallelMap
 from sightword.schema import Outcome, Report
-from sightword.state import packs, vocabulary
-from sightword.state.features import by_pack, read_original
-from sightword.state.packs import Slot
+from sightword.state import features, packs, vocabulary
+from sightword.state.extraction import Effort
+from sightword.state.features import by_pack
+from sightword.state.originals import read_original
 from sightword.state.snapshot import Snapshot, latest, segment_key
-from sightword.steps import train
-from sightword.steps.ingest import describe
+from sightword.state.vocabulary import recipe_of
+from sightword.steps import backfill, train
 from sightword.storage import files
 from sightword.storage.repository import SPARE, Repository
 from sightword.storage.store import Chunks, Missing
-
-PLACEHOLDER = to_jpeg(np.full((8, 8, 3), 128, np.uint8), 8)
 
 
 def check(repo: Repository, parallel: ParallelMap, report: Callable[[float], None]) -> Report:
@@ -44,7 +40,9 @@ def catch_up(snapshot: Snapshot, repaired: Sequence[str], parallel: ParallelMap)
         words = vocabulary.Vocabulary.load(repo, generation)
         for part in snapshot.manifest.parts:
             if (key := segment_key(repo, generation, part.name)) not in repaired:
-                content = train.encode_part(repo, snapshot.records(part), words, parallel)
+                content = backfill.encode(
+                    repo, snapshot.records(part), words, Effort.EVERY_VIEW, parallel
+                )
                 repo.store.put({key: content})
 
 
@@ -67,22 +65,21 @@ class _Inspection:
 
     def pictures(self, group: Sequence[StoredRecord]) -> int:
         """The originals of one pack, and the pack."""
-        key = packs.key(self.repo, group[0].pack)
-        sound, slots = self._is_sound(key), dict[int, Slot]()
+        repo, pack = self.repo, group[0].pack
+        for key in (packs.key(repo, pack), *packs.supplements(repo, pack)):
+            if not self._is_sound(key):  # what is left may be all there is of an absent original
+                abouts, cells = files.salvage(repo.store, key)
+                self._mend(key, packs.encode(abouts or {}, cells))
+        features.load(repo, group, recipe_of(self.snapshot.generation), Effort.EVERY_VIEW)
         for record in group:
             self.checked.append(record.id)
             try:
-                data = read_original(self.repo, record, record.batch, record.slot)
+                read_original(repo, record, record.batch, record.slot)
             except NotFound as error:
                 self._unless_overtaken(error)
                 self.lost.append(
                     Outcome(id=record.id, status="failed", error=str(error), code=Damaged.code)
                 )
-                data = PLACEHOLDER  # with its pack lost too, only its record is left
-            if not sound:
-                slots[record.slot] = describe(data, record.id)
-        if not sound:
-            self._mend(key, packs.encode(slots))
         return len(group)
 
     def index(self, parallel: ParallelMap) -> None:
@@ -90,14 +87,14 @@ class _Inspection:
         key = vocabulary.key(self.repo, generation)
         sound = self._is_sound(key)
         words = (
-            snapshot.vocabulary
-            if sound
-            else train.fit_to(snapshot, generation.settings, False, parallel)
+            snapshot.vocabulary if sound else train.fit_to(snapshot, generation, False, parallel)
         )
         for part in snapshot.manifest.parts:
             segment = segment_key(self.repo, generation, part.name)
             if not self._is_sound(segment) or not sound:
-                content = train.encode_part(self.repo, snapshot.records(part), words, parallel)
+                content = backfill.encode(
+                    self.repo, snapshot.records(part), words, Effort.EVERY_VIEW, parallel
+                )
                 self._mend(segment, content)
         if not sound:  # last, so that a check that is cut short starts over
             self._mend(key, words.encoded())

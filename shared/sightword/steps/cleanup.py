@@ -10,7 +10,7 @@ from sightword.storage.manifest import version_in
 from sightword.storage.repository import Repository, grace
 from sightword.storage.store import Entry, Missing
 
-OF_A_WRITE = ("batches", "images", "packs", "batch-segments")
+OF_A_WRITE = ("batches", "images", "packs", "supplements", "batch-segments")
 ABOUT_A_JOB = ("results", "progress")
 OF_THE_INDEX = ("states", "ledgers", "records", "changes", "segments", "vocabularies")
 KINDS = (*OF_A_WRITE, *ABOUT_A_JOB, *OF_THE_INDEX, "swept")  # all but the permanent pointers
@@ -18,9 +18,11 @@ LEAST_RESULT_AGE = 600  # seconds for which a job's results can be fetched, what
 
 
 def is_due(repo: Repository) -> bool:
-    if _period() > repo.memo.get("swept", -1) and repo.store.exists(repo.key("swept", _period())):
-        repo.memo["swept"] = _period()
-    return _period() > repo.memo.get("swept", -1)
+    if (period := _period()) > repo.memo.get("swept", -1):
+        if not repo.store.exists(repo.key("swept", period)):
+            return True
+        repo.memo["swept"] = period
+    return False
 
 
 def clean(repo: Repository) -> None:
@@ -60,7 +62,7 @@ def sweep(repo: Repository, version: int | None = None) -> int:
             return entry.modified > min(young, time.time() - LEAST_RESULT_AGE)
         if kind == "swept":
             return name == str(_period())
-        if kind == "packs" and packs.key(repo, name) in used:  # a method's own features
+        if kind in ("packs", "supplements") and packs.key(repo, name) in used:
             return entry.modified > young or not entry.key.endswith(".partial")
         # Made for a later version, which is either committed or may yet be.
         made_for = [

@@ -9,16 +9,18 @@ from collections.abc import Callable
 from functools import partial
 
 from sightword.errors import InvalidRequest
+from sightword.features import sets
 from sightword.index.segment import MOST_ROWS
 from sightword.index.tiers import next_merge
 from sightword.runtime.threads import ParallelMap
-from sightword.schema import Settings, VocabularyInfo
+from sightword.schema import Settings
 from sightword.state import parts, results, vocabulary
+from sightword.state.extraction import Effort
 from sightword.state.snapshot import Snapshot, latest, segment_key
-from sightword.steps import check, train
+from sightword.steps import backfill, check, train
 from sightword.steps.apply import apply_log, ready_entries
 from sightword.storage import files, log, manifest
-from sightword.storage.manifest import Generation, Manifest, Training
+from sightword.storage.manifest import Manifest, Part, Training
 from sightword.storage.repository import Repository, grace
 
 Move = Callable[[ParallelMap], Manifest | None]
@@ -37,18 +39,10 @@ def is_due(snapshot: Snapshot) -> bool:
 
 
 def is_settled(snapshot: Snapshot) -> bool:
-    """Whether nothing is left of the retraining and merging that writes set off."""
-    return not (
-        snapshot.manifest.training or _grow(snapshot) or _merge(snapshot) or _erase(snapshot)
-    )
-
-
-def awaited_segments(snapshot: Snapshot, training: Training) -> list[str]:
-    """The parts that workers have yet to re-index."""
-    repo, present = snapshot.repo, {part.name for part in snapshot.manifest.parts}
-    done = {entry.key for entry in repo.store.list(segment_key(repo, training.generation, ""))}
-    awaited = (name for name in training.parts if name in present)
-    return [name for name in awaited if segment_key(repo, training.generation, name) not in done]
+    """Whether nothing is left of the retraining, backfill and merging that writes set off."""
+    if snapshot.manifest.training or backfill.awaited(snapshot):
+        return False
+    return not any(due(snapshot) for due in (_upgrade, _grow, _merge, _erase))
 
 
 def training_error(repo: Repository, training: Training) -> str | None:
@@ -84,7 +78,12 @@ def _advance_task(snapshot: Snapshot) -> Move | None:
         report = results.read(repo, logged).report if queued.task.kind == "check" else None
         repaired = report.repaired if report and report.repaired else []
         check.catch_up(snapshot, repaired, parallel)
-        return state.model_copy(update=finished | {"repairs": state.repairs + bool(repaired)})
+        if not report:
+            return state.model_copy(update=finished)
+        # After a check, what could not be done before is tried again.
+        again = [p.with_gaps(p.gaps.retried(p.live), state) if p.gaps else p for p in state.parts]
+        mended = {"repairs": state.repairs + bool(repaired), "parts": again, "trained_for": []}
+        return state.model_copy(update=finished | mended)
 
     if queued.task.kind == "train":
         return begin_training
@@ -101,11 +100,10 @@ def _grow(snapshot: Snapshot) -> Move | None:
 
 
 def _in_training(state: Manifest, settings: Settings, job: int | None) -> Manifest:
-    generation = Generation(name=state.new_name(), settings=settings)
+    generation = train.new_generation(state, settings)
     training = Training(generation=generation, job=job, parts=[part.name for part in state.parts])
-    return state.model_copy(
-        update={"training": training, "trained_on": state.images, "arrivals": 0}
-    )
+    begun = {"trained_for": generation.features, "trained_on": state.views, "arrivals": 0}
+    return state.model_copy(update={"training": training} | begun)
 
 
 def _switch(snapshot: Snapshot) -> Move | None:
@@ -113,17 +111,20 @@ def _switch(snapshot: Snapshot) -> Move | None:
     repo, state, training = snapshot.repo, snapshot.manifest, snapshot.manifest.training
     if not training or not repo.store.exists(vocabulary.key(repo, training.generation)):
         return None
-    if not (error := training_error(repo, training)) and awaited_segments(snapshot, training):
+    if not (error := training_error(repo, training)) and backfill.awaited(snapshot):
         return None
 
     def switch(parallel: ParallelMap) -> Manifest:
         update: dict[str, object] = {"training": None}
         if not error:
+            new, words = training.generation, snapshot.vocabulary_of(training.generation)
             for part in state.parts:
-                train.ensure_segment(snapshot, training.generation, part.name, parallel)
-            info: VocabularyInfo = snapshot.vocabulary_of(training.generation).info
-            update["generation"] = training.generation.model_copy(update={"info": info})
-            update["settings"] = training.generation.settings
+                if not repo.store.exists(key := segment_key(repo, new, part.name)):
+                    records, effort = snapshot.records(part), Effort.FIRST_VIEW
+                    repo.store.create(key, backfill.encode(repo, records, words, effort, parallel))
+            update["parts"] = [backfill.adopted(snapshot, p, new, p.name) for p in state.parts]
+            update["generation"] = new.model_copy(update={"info": words.info})
+            update["settings"] = new.settings
         if training.job:
             results.record(repo, log.entry(repo, training.job), error=error)
             update["tasks"] = state.tasks[1:]
@@ -132,9 +133,44 @@ def _switch(snapshot: Snapshot) -> Move | None:
     return switch
 
 
+def _upgrade(snapshot: Snapshot) -> Move | None:
+    """Have backfill complete what an earlier release stored."""
+    state = snapshot.manifest
+
+    def mark(parallel: ParallelMap) -> Manifest:
+        marked = [part if part.gaps else parts.upgraded(snapshot, part) for part in state.parts]
+        return state.model_copy(update={"parts": marked})
+
+    if not all(part.gaps for part in state.parts):
+        return mark
+    if not state.generation or state.training or state.tasks:
+        return None
+    if sets.keys(state.settings) in (state.generation.features, state.trained_for):
+        return None
+    return lambda parallel: _in_training(state, state.settings, None)
+
+
+def _adopt(snapshot: Snapshot) -> Move | None:
+    """A part takes the segment in which backfill has filled its gaps."""
+    state = snapshot.manifest
+    if state.training:
+        return None
+    for key, (generation, part) in backfill.awaited(snapshot).items():
+        if part.successor and snapshot.repo.store.exists(key):
+            filled = partial(backfill.adopted, snapshot, part, generation, part.successor)
+            return partial(_replace, state, part, filled)
+    return None
+
+
+def _replace(
+    state: Manifest, old: Part, new: Callable[[], Part], parallel: ParallelMap
+) -> Manifest:
+    return state.model_copy(update={"parts": [new() if p is old else p for p in state.parts]})
+
+
 def _merge(snapshot: Snapshot) -> Move | None:
     first = _first_free(snapshot.manifest)
-    run = next_merge([part.live for part in snapshot.manifest.parts[first:]])
+    run = next_merge([min(p.live + p.further, MOST_ROWS) for p in snapshot.manifest.parts[first:]])
     if run is None:
         return None
     return partial(_rewrite, snapshot, [slice(first + run.start, first + run.stop)])
@@ -166,4 +202,4 @@ def _rewrite(snapshot: Snapshot, runs: list[slice], parallel: ParallelMap) -> Ma
     return snapshot.manifest.model_copy(update={"parts": rewritten})
 
 
-MOVES = (_apply, _switch, _advance_task, _grow, _merge, _erase)
+MOVES = (_upgrade, _apply, _switch, _adopt, _advance_task, _grow, _merge, _erase)

@@ -1,6 +1,7 @@
 """What there is to do, read from the store alone. Whoever runs the steps, they ask here."""
 
 from collections.abc import Container
+from itertools import islice
 from typing import Literal, NamedTuple, Protocol
 
 from sightword.errors import Damaged
@@ -8,15 +9,18 @@ from sightword.runtime.kernels import one_thread_each
 from sightword.runtime.threads import ParallelMap
 from sightword.runtime.timing import stage
 from sightword.state import packs, results, vocabulary
+from sightword.state.extraction import Effort
+from sightword.state.progress import Unwanted
 from sightword.state.snapshot import Snapshot, latest
-from sightword.steps import cleanup, index, ingest, reports, train
+from sightword.state.vocabulary import recipe_of
+from sightword.steps import backfill, cleanup, index, ingest, reports, train
 from sightword.storage import log
 from sightword.storage.repository import every_repo, repo_of
 from sightword.storage.store import Missing, Store
 
-Step = Literal["ingest", "index", "train", "reindex", "report", "clean"]
+Step = Literal["ingest", "index", "train", "backfill", "embed", "report", "clean"]
 
-LOOKAHEAD = 32  # log entries offered for ingestion at once
+LOOKAHEAD = 32  # log entries offered for ingestion at once, and parts for backfill
 
 
 class Work(NamedTuple):
@@ -30,6 +34,9 @@ class Workers(Protocol):
 
     def wake(self, collection_id: str) -> None:
         """There may be new work. This is only a hint, and never raises."""
+
+    def announce(self, collection_id: str) -> None:
+        """A write has been logged. Once this returns, its work will be found whatever dies."""
 
     def failure(self, collection_id: str) -> Exception | None:
         """An error that those who wait should see, since nobody else will mend its cause."""
@@ -51,7 +58,7 @@ def plan(store: Store, collection_id: str, sent: Container[Work] = ()) -> list[W
     snapshot = latest(repo)
     steps: list[tuple[Step, str]] = []
     if not snapshot.manifest.dropped:
-        steps += _for_the_log(snapshot, sent) + _for_training(snapshot) + _for_tasks(snapshot)
+        steps += _for_the_log(snapshot, sent) + _for_the_index(snapshot) + _for_tasks(snapshot)
         steps += [("index", "")] if index.is_due(snapshot) else []
     steps += [("clean", "")] if cleanup.is_due(repo) else []
     return [Work(step, collection_id, argument) for step, argument in steps]
@@ -69,13 +76,16 @@ def run(store: Store, work: Work, parallel: ParallelMap = map) -> None:
                     index.index(repo, parallel)
                 case "train":
                     train.train(repo, work.argument, parallel)
-                case "reindex":
-                    generation, part = work.argument.split("/")
-                    train.reindex(repo, generation, part, parallel)
+                case "backfill":
+                    backfill.backfill(repo, work.argument, Effort.EVERY_VIEW, parallel)
+                case "embed":
+                    backfill.backfill(repo, work.argument, Effort.BACKGROUND, parallel)
                 case "report":
                     reports.report(repo, int(work.argument), parallel)
                 case "clean":
                     cleanup.clean(repo)
+    except Unwanted:
+        pass
     except Missing:
         if repo.manifests.head() == version:  # otherwise it was overtaken, and is planned afresh
             raise
@@ -99,16 +109,21 @@ def _for_the_log(snapshot: Snapshot, sent: Container[Work]) -> list[tuple[Step, 
     return steps
 
 
-def _for_training(snapshot: Snapshot) -> list[tuple[Step, str]]:
+def _for_the_index(snapshot: Snapshot) -> list[tuple[Step, str]]:
     repo, training = snapshot.repo, snapshot.manifest.training
-    if training is None:
+    if training and not repo.store.exists(vocabulary.key(repo, training.generation)):
+        return [("train", training.generation.name)]
+    if training and index.training_error(repo, training):
         return []
-    name = training.generation.name
-    if not repo.store.exists(vocabulary.key(repo, training.generation)):
-        return [("train", name)]
-    if index.training_error(repo, training):
-        return []
-    return [("reindex", f"{name}/{part}") for part in index.awaited_segments(snapshot, training)]
+    steps: list[tuple[Step, str]] = []
+    for key, (generation, _) in islice(backfill.awaited(snapshot).items(), LOOKAHEAD):
+        # A new generation serves without its background features, as new pictures do.
+        slow = not training and any(one.background for one in recipe_of(generation).sets)
+        if training or not repo.store.exists(key):
+            steps.append(
+                ("embed" if slow else "backfill", key.removeprefix(repo.key("segments", "")))
+            )
+    return steps
 
 
 def _for_tasks(snapshot: Snapshot) -> list[tuple[Step, str]]:

@@ -10,16 +10,18 @@ Each array has its own checksum, so that one can be read and verified without th
 import json
 import math
 import mmap
+import os
 import struct
 import tempfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sightword.errors import Damaged, NewerFormat
-from sightword.storage.store import Chunks, Store
+from sightword.storage.store import Chunks, Missing, Store
 
 FORMAT = 2
 FORMAT_1_NAMES = {  # of the arrays that have other names now
@@ -31,7 +33,7 @@ FORMAT_1_NAMES = {  # of the arrays that have other names now
 MAGIC = b"SIGHTWRD"
 PREFIX = struct.Struct("<8sIII")
 ALIGNMENT = 64
-HEADER_GUESS = 16384  # bytes; one ranged read of this size nearly always holds the header
+HEADER_GUESS = 65536  # bytes; one ranged read of this size nearly always holds the header
 ALWAYS_VERIFIED = 2**20  # bytes; covers the arrays of offsets, which say where kernels read
 
 Buffer = bytes | memoryview | mmap.mmap
@@ -79,6 +81,12 @@ def read_value(store: Store, key: str) -> Any:
     return _header(key, _read_head(store, key))["value"]
 
 
+def read_header(store: Store, key: str) -> tuple[Any, list[str]]:
+    """A file's JSON, and the names of its arrays."""
+    header = _header(key, _read_head(store, key))
+    return header["value"], list(header["arrays"])
+
+
 def read_arrays(store: Store, key: str, names: Iterable[str]) -> list[np.ndarray]:
     """Load and verify only some of a file's arrays."""
     head = _read_head(store, key)
@@ -92,16 +100,30 @@ def read_arrays(store: Store, key: str, names: Iterable[str]) -> list[np.ndarray
     return arrays
 
 
+def salvage(store: Store, key: str) -> File:
+    """What is still sound of a damaged file."""
+    found = File(None, {})
+    with suppress(Missing, DamagedFile):
+        header, start = _header(key, data := store.get(key)), _body_start(key, data)
+        found = File(header["value"], {})
+        for name, (dtype, shape, offset, checksum) in header["arrays"].items():
+            with suppress(DamagedFile):
+                found.arrays[name] = _array(key, data, dtype, shape, start + offset, checksum)
+    return found
+
+
 def mapped(store: Store, key: str, *, verify: bool = False) -> File:
     """Memory-map a file. Large arrays are verified only on request, as that reads them all."""
     while True:
         try:
             with store.local(key).open("rb") as file:
-                data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+                # A map holds a descriptor, and a small file is read for its checksums anyway.
+                small = os.fstat(file.fileno()).st_size <= ALWAYS_VERIFIED
+                data = (
+                    file.read() if small else mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+                )
         except FileNotFoundError:
             continue  # evicted or deleted just now; `local` fetches it again, or says so
-        except ValueError:
-            raise DamagedFile(key) from None
         return decode(key, data, math.inf if verify else ALWAYS_VERIFIED)
 
 
@@ -129,10 +151,10 @@ class _Streamed(list[bytes | memoryview]):
     def __iter__(self) -> Iterator[bytes | memoryview]:
         for chunk in super().__iter__():
             yield chunk
-            _let_go(chunk)
+            let_go(chunk)
 
 
-def _let_go(view: Any) -> None:
+def let_go(view: Any) -> None:
     """Give back the pages of the mapped file behind a large view. A later read reloads them."""
     if memoryview(view).nbytes > ALWAYS_VERIFIED and hasattr(mmap, "MADV_DONTNEED"):
         while isinstance(view, memoryview | np.ndarray):
@@ -143,7 +165,7 @@ def _let_go(view: Any) -> None:
 
 def _checksum(chunk: bytes | memoryview, so_far: int = 0) -> int:
     checksum = zlib.crc32(chunk, so_far)
-    _let_go(chunk)
+    let_go(chunk)
     return checksum
 
 

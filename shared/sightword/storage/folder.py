@@ -16,8 +16,6 @@ PARTIAL = ".partial"
 
 
 class FolderStore:
-    request_bytes = 0
-
     def __init__(self, root: str | os.PathLike[str]) -> None:
         self.root = Path(root).absolute()
         self.location = str(self.root)

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from sightword.errors import Unavailable
 from sightword.schema import Schema, Task
-from sightword.storage import files, parcels
+from sightword.storage import files
 from sightword.storage.operations import Add, Operation
 from sightword.storage.repository import Repository, grace
 from sightword.storage.store import Missing
@@ -45,8 +45,7 @@ def append(
     # The batch goes first: while it is young, clean-up spares the originals under its name.
     repo.store.put({repo.key("batches", name): files.encode(batch.model_dump(mode="json"))})
     if originals:
-        each = {original_key(repo, name, slot): [data] for slot, data in originals.items()}
-        repo.store.put({**parcels.wrap(repo, name, originals), **each})
+        repo.store.put({original_key(repo, name, slot): [data] for slot, data in originals.items()})
     pictures = sum(isinstance(operation, Add) for operation in operations)
     while True:
         head = repo.log.head()

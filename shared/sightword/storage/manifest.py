@@ -4,15 +4,37 @@ import bisect
 import time
 import uuid
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, ValidationError
 
-from sightword.schema import Schema, Settings, Task, VocabularyInfo
+from sightword.errors import NewerFormat
+from sightword.schema import Schema, Settings, Task, VocabularyInfo, explain
 from sightword.storage import files
 from sightword.storage.repository import Repository, read_or_spare, with_spare
 
+MOST_WITNESSES = 8
+
 
 class Frozen(Schema):
-    model_config = ConfigDict(frozen=True, serialize_by_alias=True)
+    model_config = ConfigDict(frozen=True, extra="forbid", serialize_by_alias=True)
+
+
+class Gaps(Frozen):
+    """The features that a part's segment lacks."""
+
+    awaiting: int = 0  # pictures that backfill has yet to complete
+    stranded: int = 0  # those that it could not, as their originals were out of reach
+    witnesses: list[str] = Field(default=[])  # paths of some: if one is back, it tries again
+
+    def __add__(self, other: "Gaps") -> "Gaps":
+        witnesses = self.witnesses + other.witnesses
+        return Gaps(
+            awaiting=self.awaiting + other.awaiting,
+            stranded=self.stranded + other.stranded,
+            witnesses=witnesses[:: 1 + len(witnesses) // MOST_WITNESSES],
+        )
+
+    def retried(self, pictures: int) -> "Gaps":
+        return Gaps(awaiting=min(pictures, self.awaiting + self.stranded))
 
 
 class Part(Frozen):
@@ -24,6 +46,13 @@ class Part(Frozen):
     rows: int
     live: int
     removed_since: float | None = None
+    further: int = 0  # views, besides each picture's first
+    gaps: Gaps | None = None  # None: as format 1 left it
+    successor: str | None = None  # the name that it takes once backfill has filled its gaps
+
+    def with_gaps(self, gaps: Gaps, state: "Manifest") -> "Part":
+        successor = state.new_name() if gaps.awaiting or gaps.stranded else None
+        return self.model_copy(update={"gaps": gaps, "successor": successor})
 
 
 class Generation(Frozen):
@@ -31,6 +60,7 @@ class Generation(Frozen):
 
     name: str
     settings: Settings
+    features: list[str] = Field(default=["basic-1"])  # its feature sets
     info: VocabularyInfo | None = None  # once trained
 
 
@@ -51,8 +81,9 @@ class Manifest(Frozen):
     settings: Settings = Field(default_factory=Settings)
     generation: Generation | None = None  # None while there are no pictures
     training: Training | None = None
-    trained_on: int = 0
-    arrivals: int = 0  # pictures added since then
+    trained_for: list[str] = Field(default=[])  # the feature sets of the last training begun
+    trained_on: int = 0  # views, at that time
+    arrivals: int = 0  # views added since then
     parts: list[Part] = Field(default=[])  # oldest first
     tasks: list[Queued] = Field(default=[])  # done one at a time
     # Failed pictures and dismissed files, under the name that format 1 gave them.
@@ -63,6 +94,14 @@ class Manifest(Frozen):
     @property
     def images(self) -> int:
         return sum(part.live for part in self.parts)
+
+    @property
+    def views(self) -> int:
+        return sum(part.live + part.further * part.live // part.rows for part in self.parts)
+
+    @property
+    def gaps(self) -> Gaps:
+        return sum((part.gaps or Gaps(awaiting=part.live) for part in self.parts), Gaps())
 
     def new_name(self) -> str:
         """For a file that the next version may refer to. If that version does not, none will."""
@@ -80,7 +119,11 @@ def read(repo: Repository, version: int) -> Manifest:
         return Manifest()
     if (state := repo.manifests.read(version)["state"]) is None:
         return Manifest(version=version, dropped=True)
-    return Manifest.model_validate(read_or_spare(repo.store, repo.key("states", state)).value)
+    try:
+        return Manifest.model_validate(read_or_spare(repo.store, repo.key("states", state)).value)
+    except ValidationError as error:  # to pass over what it does not know would lose that
+        cause = f"a later release wrote this collection ({explain(error)})"
+        raise NewerFormat(f"{cause}; upgrade Sightword to open it") from None
 
 
 def commit(repo: Repository, draft: Manifest) -> bool:

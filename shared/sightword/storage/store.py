@@ -33,7 +33,6 @@ class Store(Protocol):
     """
 
     location: str
-    request_bytes: int  # writing and reading this many costs about as much as one more request
 
     def __hash__(self) -> int:
         """By identity: what a process has loaded is remembered for each store object."""

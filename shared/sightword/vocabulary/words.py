@@ -5,12 +5,12 @@ from functools import partial
 
 import numpy as np
 
-from sightword.vocabulary.kd_tree import MOST_DIMENSIONS, KdTree
 from sightword.vocabulary.kmeans import nearest
 from sightword.vocabulary.leader_follower import leader_follower, leader_follower_of_size
 from sightword.vocabulary.pca import Pca
 
 LEADER_DIMENSIONS = 16  # about the most in which the leader-follower paper found clusters
+TREE_DIMENSIONS = 8  # past this, a kD-tree opens so many leaves that a matrix product is faster
 PCA_POINTS = 20_000  # settle the leading components of 128
 
 
@@ -44,6 +44,9 @@ def leader_words(
 
 def assigner(centres: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
     """A function from points to their nearest centres, exactly."""
-    if centres.shape[1] <= MOST_DIMENSIONS:
-        return KdTree.build(centres).nearest
-    return partial(nearest, centres=centres)
+    if centres.shape[1] > TREE_DIMENSIONS:
+        return partial(nearest, centres=centres)
+    from scipy.spatial import KDTree
+
+    tree = KDTree(centres, leafsize=64)
+    return lambda points: tree.query(points)[1].astype(np.int32)
