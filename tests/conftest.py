@@ -3,7 +3,7 @@ from hypothesis import settings
 
 import sightword
 
-pytest_plugins = ["tests.servers"]
+pytest_plugins = ["tests.servers", "tests.models"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -17,7 +17,7 @@ Filters = Annotated[
         "--filter",
         parser=text,
         metavar="KEY=VALUE",
-        help="Only pictures with this metadata; also KEY<N, KEY>=N and id^=PREFIX. Repeatable.",
+        help="KEY=VALUE, KEY!=VALUE, KEY~=TEXT, KEY<N, KEY>=DATE or id^=PREFIX. Repeatable.",
     ),
 ]
 Mode = Annotated[

@@ -11,7 +11,7 @@ from sightword_cli import options, output
 from sightword_cli.session import Session
 
 if TYPE_CHECKING:
-    from sightword.schema import Status
+    from sightword.schema import Meaning, Status
 
 
 def status(session: Session) -> None:
@@ -149,6 +149,11 @@ def _print_status(session: Session, status: "Status") -> None:
             ("collection", status.name),
             ("location", status.location),
             ("images", f"{status.images:,}"),
+            ("missing", f"{status.missing:,}" if status.missing else None),
+            (
+                "behind",
+                f"{status.behind:,}, whose originals are out of reach" if status.behind else None,
+            ),
             ("pending", f"{status.pending:,}"),
             ("failed", f"{status.failed:,}"),
             *(("", failure.error or failure.id) for failure in status.failures),
@@ -161,6 +166,13 @@ def _print_status(session: Session, status: "Status") -> None:
             ),
             ("why", (vocabulary and vocabulary.reason) or None),
             ("training", job and (job.error or f"{job.stage or job.state}, {job.progress:.0%}")),
+            ("meaning", status.meaning and _covered(status.meaning)),
             ("segments", status.segments),
         ]
     )
+
+
+def _covered(meaning: "Meaning") -> str:
+    pictures = output.counted(meaning.pending, "picture")
+    left = f"; {meaning.progress:.0%} done, words do not find {pictures} yet"
+    return meaning.error or meaning.model + (left if meaning.pending else "")

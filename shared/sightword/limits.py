@@ -16,3 +16,4 @@ FILTERS = 64
 TEXT_LENGTH = 1000  # characters, of a search by words
 PAGES = 2000  # of one document
 WORDS = 2**20
+MISSING_DAYS = 30  # for which a picture whose file has vanished is kept

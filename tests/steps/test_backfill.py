@@ -158,3 +158,22 @@ def test_views_follow_their_pictures_and_counts_stay_per_picture(driven, monkeyp
 
     driven.done(driven.task("train", settings={"detail": "normal"}))
     assert len(driven.snapshot().catalogue.owners) == 9
+
+
+def test_the_model_works_after_a_picture_is_searchable_and_status_counts_what_is_left(
+    driven, tiny_models
+):
+    job = driven.task("train", settings={"meaning": True})
+    driven.drain("index", "fetch", "train", "backfill")
+    assert driven.collection.job(job.id).state == "done"
+    driven.add(4)
+    driven.drain("ingest", "index")
+    assert driven.finds(4) == {"p4"}
+    assert driven.collection.status().meaning.pending == 5
+
+    driven.drain()
+    meaning = driven.collection.status().meaning
+    assert (meaning.pending, meaning.progress, meaning.error) == (0, 1, None)
+    assert all(
+        matrix.any(axis=1).all() for matrix in driven.snapshot().catalogue.matrices("siglip")
+    )

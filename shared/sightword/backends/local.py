@@ -34,7 +34,7 @@ from sightword.schema import (
     Upload,
     checked_name,
 )
-from sightword.serving import jobs, keys, queries, records
+from sightword.serving import jobs, keys, queries, records, status
 from sightword.serving.reader import Reader
 from sightword.state import packs
 from sightword.state.extraction import PREVIEW_SIDE
@@ -48,7 +48,6 @@ from sightword.storage.operations import Operation
 from sightword.storage.store import Missing, Store
 
 VIEW_SIDE = 1600
-SHOWN_FAILURES = 100
 POLL = (0.004, 0.1)  # seconds between looks at a job: at first, and at most
 NUDGE = 0.5  # seconds between a waiter's wake-ups, in case another process gave the work up
 
@@ -173,7 +172,9 @@ class LocalCollection(Collection):
             return self._reader.read(lambda snapshot: queries.relate(snapshot, a, b))
 
     def get(self, id: str) -> Record:
-        return self._reader.records(lambda snapshot: records.record_of(snapshot, id).public())
+        return self._reader.records(
+            lambda snapshot: records.record_of(snapshot, id, missing=True).public()
+        )
 
     def lookup(self, files: Sequence[Lookup]) -> list[Known]:
         submit.check_batch(len(files), limits.BATCH_IDS, "files")
@@ -191,7 +192,7 @@ class LocalCollection(Collection):
 
     def read(self, id: str, rendition: Rendition = "original", page: int = 1) -> bytes:
         def rendered(snapshot: Snapshot | None) -> bytes:
-            record = records.record_of(snapshot, id)
+            record = records.record_of(snapshot, id, missing=True)
             assert snapshot
             repo, side = snapshot.repo, PREVIEW_SIDE if rendition == "preview" else VIEW_SIDE
             if rendition == "preview" and page == 1:
@@ -210,24 +211,14 @@ class LocalCollection(Collection):
 
     def status(self) -> Status:
         def described(snapshot: Snapshot | None) -> Status:
-            status = Status(name=self.name, location=self._store.location)
-            if snapshot:
-                status.exists = True
-                state, failures = snapshot.manifest, list(snapshot.exclusions.failures.values())
-                status.images, status.pending = state.images, _backlog(snapshot)
-                status.failed, status.failures = len(failures), failures[-SHOWN_FAILURES:]
-                status.segments, status.settings = len(state.parts), state.settings
-                status.behind = state.gaps.stranded
-                status.vocabulary = state.generation.info if state.generation else None
-                if state.training:
-                    status.training = jobs.describe_training(snapshot, state.training)
-            return status
+            empty = Status(name=self.name, location=self._store.location)
+            return status.describe(snapshot, empty) if snapshot else empty
 
         return self._reader.read(described)
 
     def backlog(self) -> int:
         snapshot = self._reader.current()
-        return _backlog(snapshot) if snapshot else 0
+        return status.backlog(snapshot) if snapshot else 0
 
     def collections(self) -> list[str]:
         return names(self._store)
@@ -243,8 +234,3 @@ class LocalCollection(Collection):
 
     def close(self) -> None:
         self._reader.release()
-
-
-def _backlog(snapshot: Snapshot) -> int:
-    repo = snapshot.repo
-    return log.total_at(repo, repo.log.head()) - log.total_at(repo, snapshot.manifest.applied)

@@ -25,7 +25,7 @@ from sightword.storage.folder import FolderStore
 LANES = {
     "ingestion": ("ingest",),
     "indexer": ("index",),
-    "trainer": ("train", "report"),
+    "trainer": ("train", "fetch", "report"),
     "backfill": ("backfill", "embed"),
     "cleaner": ("clean",),
 }

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sightword.features import coloured_sift, extraction, statistics
+from sightword.features import coloured_sift, extraction, meaning, statistics
 from sightword.features.extraction import Features
 from sightword.features.views import Size
 from sightword.schema import Settings
@@ -37,6 +37,15 @@ SETS = [
     BASIC,
     FeatureSet("coloured-sift", 1, coloured_sift.SIDE, coloured_sift.extract, coloured_sift.wanted),
     FeatureSet("statistics", 1, statistics.SIDE, statistics.extract, statistics.wanted),
+    FeatureSet(
+        "meaning",
+        meaning.VERSION,
+        meaning.SIDE,
+        meaning.extract,
+        meaning.wanted,
+        meaning.COLUMNS,
+        background=True,
+    ),
 ]
 
 

@@ -28,7 +28,12 @@ def describe(snapshot: Snapshot, number: int) -> Job:
         return describe_training(snapshot, state.training)
     if state.training or state.tasks[0].number != number:
         return Job(id=id, state="pending", stage="waiting for earlier work")
-    return Job(id=id, state="pending", stage="working", progress=progress.read(repo, logged.batch))
+    stage = (
+        "getting the model"
+        if logged.task == "train" and state.tasks[0].task.settings.get("meaning")
+        else "working"
+    )
+    return Job(id=id, state="pending", stage=stage, progress=progress.read(repo, logged.batch))
 
 
 def describe_training(snapshot: Snapshot, training: Training) -> Job:

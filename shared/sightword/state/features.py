@@ -15,6 +15,7 @@ from sightword.index.records import StoredRecord
 from sightword.pictures.decode import decode
 from sightword.runtime.threads import ParallelMap
 from sightword.schema import Settings
+from sightword.state import models
 from sightword.state.extraction import Cell, Effort, Extraction, Recipe, extract
 from sightword.state.originals import best_copy, read_original  # noqa: F401
 from sightword.state.packs import About, Cells, Pack, cell_name, preview_name
@@ -49,6 +50,9 @@ def load(
     *,
     keep: bool = True,
 ) -> list[Described]:
+    if effort == Effort.BACKGROUND:
+        bound = [one._replace(extract=models.bound(repo.store, one.extract)) for one in recipe.sets]
+        recipe = recipe._replace(sets=bound)
     names = list(dict.fromkeys(record.pack for record in records))
     packs = dict(zip(names, parallel(partial(Pack, repo), names), strict=True))
     pictures: dict[str, list[Extraction]] = defaultdict(list)

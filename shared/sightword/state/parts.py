@@ -35,7 +35,6 @@ def write_changed(
     part: Part,
     removed: Sequence[int],
     edited: Mapping[int, StoredRecord],
-    fold: bool = False,
 ) -> Part:
     """Record removals and edits, by row. The segment stays as it is."""
     repo, name = snapshot.repo, snapshot.manifest.new_name()
@@ -44,10 +43,11 @@ def write_changed(
     alive[list(removed)] = False
     edits = {row: record for row, record in {**old.edits, **edited}.items() if alive[row]}
     update: dict[str, object] = {"changes": name, "live": int(alive.sum())}
+    update |= _missing(Records(old.arrays, alive, edits).missing_since)
     if removed and part.removed_since is None:
         update["removed_since"] = time.time()
     written: dict[str, Chunks] = {}
-    if fold or len(edits) > MOST_EDITS:
+    if len(edits) > MOST_EDITS or is_of_format_1(old):
         folded = replace(_verified(snapshot, part), edits=edits).with_edits_folded()
         cells = table.joined([folded], [np.ones(part.rows, bool)])
         written |= with_spare(repo.key("records", name), _encode_records(cells))
@@ -55,12 +55,6 @@ def write_changed(
     written |= with_spare(repo.key("changes", name), encode_changes(alive, edits))
     repo.store.put(written)
     return part.model_copy(update=update)
-
-
-def upgraded(snapshot: Snapshot, part: Part) -> Part:
-    """Format 1 recorded neither pages nor info, and its records lack the columns of new filters."""
-    rewritten = write_changed(snapshot, part, [], {}, fold=True)
-    return rewritten.with_gaps(Gaps(awaiting=part.live), snapshot.manifest)
 
 
 def write_merged(snapshot: Snapshot, parts: Sequence[Part]) -> Part:
@@ -85,6 +79,15 @@ def without_other_slots(snapshot: Snapshot, group: Sequence[StoredRecord]) -> li
     name = snapshot.manifest.new_name()
     packs.Pack(snapshot.repo, group[0].pack).copy_only({record.slot for record in group}, name)
     return [record.model_copy(update={"pack": name}) for record in group]
+
+
+def is_of_format_1(records: Records) -> bool:
+    return "missing_since" not in records.arrays
+
+
+def _missing(times: np.ndarray) -> dict[str, int | None]:
+    times = times[times > 0]
+    return {"missing": len(times), "missing_since": int(times.min()) if len(times) else None}
 
 
 def _repacked(snapshot: Snapshot, records: Records) -> Records:
@@ -127,4 +130,5 @@ def _write(
     rows = sum(map(len, cells["sequence"]))
     further = part_index.further_views(arrays)
     part = Part(name=name, records=name, rows=rows, live=rows, further=further)
+    part = part.model_copy(update=_missing(np.concatenate(cells["missing_since"])))
     return part.with_gaps(sum((gaps for _, gaps in pieces), Gaps()), snapshot.manifest)

@@ -1,8 +1,9 @@
 """What became of each log entry."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from sightword.schema import Job, Outcome, Report
+from sightword.state import progress
 from sightword.storage import files
 from sightword.storage.log import Logged
 from sightword.storage.repository import Repository
@@ -31,6 +32,11 @@ def record(
         error=error,
     )
     repo.store.create(key(repo, logged), files.encode(job.model_dump(mode="json")))
+
+
+def reporter(repo: Repository, logged: Logged) -> Callable[[float], None]:
+    """For a task's progress. It ends the work if the task has been cancelled."""
+    return progress.writer(repo, logged.batch, lambda: not repo.store.exists(key(repo, logged)))
 
 
 def read(repo: Repository, logged: Logged) -> Job:

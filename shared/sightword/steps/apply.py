@@ -63,18 +63,28 @@ def _applied(snapshot: Snapshot, entries: Sequence[Logged], parallel: ParallelMa
             results.record(repo, logged, changes.apply(logged, batch, abouts[logged.batch]))
         logger.info("indexing", extra={"job": repo.job_id(logged.number)})
 
-    kept = _changed_parts(snapshot, changes)
+    if entries[-1].task == "compact":
+        changes.erase_missing()
+    draft = changed(snapshot, changes)
+    kept = draft.parts
     if entries[-1].task == "compact":  # make erasure overdue
         kept = [p.model_copy(update={"removed_since": 0}) if p.live < p.rows else p for p in kept]
-    draft = state.model_copy(update={"applied": entries[-1].number, "tasks": tasks, "parts": kept})
-    if exclusions := changes.exclusions():
-        draft = draft.model_copy(update={"exclusions": (name := state.new_name())})
-        repo.store.put(with_spare(repo.key("ledgers", name), exclusions.encoded()))
-    if not kept:  # the vocabulary goes with the last picture that it describes
-        draft = draft.model_copy(update={"generation": None, "training": None})
+    draft = draft.model_copy(update={"applied": entries[-1].number, "tasks": tasks, "parts": kept})
     if changes.added:
         draft = _with_added(snapshot, draft, list(changes.added.values()), abouts, parallel)
     return draft
+
+
+def changed(snapshot: Snapshot, changes: Changes) -> Manifest:
+    """The next manifest, with all but the added pictures."""
+    repo, state = snapshot.repo, snapshot.manifest
+    update: dict[str, object] = {"parts": _changed_parts(snapshot, changes)}
+    if exclusions := changes.exclusions():
+        update["exclusions"] = name = state.new_name()
+        repo.store.put(with_spare(repo.key("ledgers", name), exclusions.encoded()))
+    if not update["parts"]:  # the vocabulary goes with the last picture that it describes
+        update |= {"generation": None, "training": None}
+    return state.model_copy(update=update)
 
 
 def _changed_parts(snapshot: Snapshot, changes: Changes) -> list[Part]:

@@ -113,17 +113,18 @@ def adopted(snapshot: Snapshot, part: Part, generation: Generation, name: str) -
     store, key = snapshot.repo.store, segment_key(snapshot.repo, generation, name)
     about, records = files.read_value(store, key), snapshot.records(part)
     learnt = json.loads(files.read_arrays(store, key, ["learnt"])[0].tobytes())
-    if edits := {int(row): _informed(records[int(row)], found) for row, found in learnt.items()}:
+    edits = {int(row): _informed(records[int(row)], found) for row, found in learnt.items()}
+    if edits or parts.is_of_format_1(records):
         part = parts.write_changed(snapshot, part, [], edits)
     part = part.model_copy(update={"name": name, "further": about["further"]})
     return part.with_gaps(Gaps(**about["gaps"]), snapshot.manifest)
 
 
 def _informed(record: StoredRecord, about: dict) -> StoredRecord:
-    """A sidecar's info, which the record may have, outranks the file's own."""
-    info = Info(**about.get("info", {}) | record.info.model_dump(exclude_defaults=True))
     found = {name: about[name] for name in ("width", "height", "format", "pages") if name in about}
-    return record.model_copy(update=found | {"info": info})
+    return record.model_copy(
+        update=found | ({"info": Info(**about["info"])} if "info" in about else {})
+    )
 
 
 def _runs(records: Records) -> Iterator[dict[int, StoredRecord | None]]:

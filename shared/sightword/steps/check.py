@@ -72,6 +72,8 @@ class _Inspection:
                 self._mend(key, packs.encode(abouts or {}, cells))
         features.load(repo, group, recipe_of(self.snapshot.generation), Effort.EVERY_VIEW)
         for record in group:
+            if record.missing and record.in_place:
+                continue
             self.checked.append(record.id)
             try:
                 read_original(repo, record, record.batch, record.slot)

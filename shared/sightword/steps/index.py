@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 
+from sightword import limits
 from sightword.errors import InvalidRequest
 from sightword.features import sets
 from sightword.index.segment import MOST_ROWS
@@ -18,9 +19,10 @@ from sightword.state import parts, results, vocabulary
 from sightword.state.extraction import Effort
 from sightword.state.snapshot import Snapshot, latest, segment_key
 from sightword.steps import backfill, check, train
-from sightword.steps.apply import apply_log, ready_entries
+from sightword.steps.apply import apply_log, changed, ready_entries
+from sightword.steps.operations import Changes
 from sightword.storage import files, log, manifest
-from sightword.storage.manifest import Manifest, Part, Training
+from sightword.storage.manifest import Gaps, Manifest, Part, Training
 from sightword.storage.repository import Repository, grace
 
 Move = Callable[[ParallelMap], Manifest | None]
@@ -42,7 +44,7 @@ def is_settled(snapshot: Snapshot) -> bool:
     """Whether nothing is left of the retraining, backfill and merging that writes set off."""
     if snapshot.manifest.training or backfill.awaited(snapshot):
         return False
-    return not any(due(snapshot) for due in (_upgrade, _grow, _merge, _erase))
+    return not any(due(snapshot) for due in (_upgrade, _grow, _merge, _expire, _erase))
 
 
 def training_error(repo: Repository, training: Training) -> str | None:
@@ -85,9 +87,12 @@ def _advance_task(snapshot: Snapshot) -> Move | None:
         mended = {"repairs": state.repairs + bool(repaired), "parts": again, "trained_for": []}
         return state.model_copy(update=finished | mended)
 
-    if queued.task.kind == "train":
-        return begin_training
-    return finish if repo.store.exists(results.key(repo, logged)) else None
+    if repo.store.exists(results.key(repo, logged)) and (
+        queued.task.kind != "train" or results.read(repo, logged).error
+    ):
+        return finish
+    ready = queued.task.kind == "train" and not train.lacks_model(snapshot, queued.task)
+    return begin_training if ready else None
 
 
 def _grow(snapshot: Snapshot) -> Move | None:
@@ -138,7 +143,7 @@ def _upgrade(snapshot: Snapshot) -> Move | None:
     state = snapshot.manifest
 
     def mark(parallel: ParallelMap) -> Manifest:
-        marked = [part if part.gaps else parts.upgraded(snapshot, part) for part in state.parts]
+        marked = [p.with_gaps(p.gaps or Gaps(awaiting=p.live), state) for p in state.parts]
         return state.model_copy(update={"parts": marked})
 
     if not all(part.gaps for part in state.parts):
@@ -176,6 +181,19 @@ def _merge(snapshot: Snapshot) -> Move | None:
     return partial(_rewrite, snapshot, [slice(first + run.start, first + run.stop)])
 
 
+def _expire(snapshot: Snapshot) -> Move | None:
+    """Remove the pictures that have been missing for too long."""
+    before = time.time() - limits.MISSING_DAYS * 86_400
+    if all((part.missing_since or before) >= before for part in snapshot.manifest.parts):
+        return None
+
+    def expire(parallel: ParallelMap) -> Manifest:
+        (changes := Changes(snapshot.register, snapshot.exclusions)).erase_missing(before)
+        return changed(snapshot, changes)
+
+    return expire
+
+
 def _erase(snapshot: Snapshot) -> Move | None:
     """Drop removed rows, so that clean-up can erase their files.
 
@@ -202,4 +220,4 @@ def _rewrite(snapshot: Snapshot, runs: list[slice], parallel: ParallelMap) -> Ma
     return snapshot.manifest.model_copy(update={"parts": rewritten})
 
 
-MOVES = (_upgrade, _apply, _switch, _adopt, _advance_task, _grow, _merge, _erase)
+MOVES = (_upgrade, _apply, _switch, _adopt, _advance_task, _grow, _merge, _expire, _erase)

@@ -18,7 +18,7 @@ from sightword.storage import log
 from sightword.storage.repository import every_repo, repo_of
 from sightword.storage.store import Missing, Store
 
-Step = Literal["ingest", "index", "train", "backfill", "embed", "report", "clean"]
+Step = Literal["ingest", "index", "train", "backfill", "embed", "fetch", "report", "clean"]
 
 LOOKAHEAD = 32  # log entries offered for ingestion at once, and parts for backfill
 
@@ -80,6 +80,8 @@ def run(store: Store, work: Work, parallel: ParallelMap = map) -> None:
                     backfill.backfill(repo, work.argument, Effort.EVERY_VIEW, parallel)
                 case "embed":
                     backfill.backfill(repo, work.argument, Effort.BACKGROUND, parallel)
+                case "fetch":
+                    train.fetch(repo, int(work.argument))
                 case "report":
                     reports.report(repo, int(work.argument), parallel)
                 case "clean":
@@ -92,12 +94,6 @@ def run(store: Store, work: Work, parallel: ParallelMap = map) -> None:
     except Damaged:
         repo.forget()
         raise
-
-
-def evict(store: Store) -> None:
-    """Drop the cached files that the latest manifests no longer name."""
-    for _, repo in every_repo(store):
-        store.evict(repo.prefix, latest(repo).keys())
 
 
 def _for_the_log(snapshot: Snapshot, sent: Container[Work]) -> list[tuple[Step, str]]:
@@ -130,10 +126,15 @@ def _for_tasks(snapshot: Snapshot) -> list[tuple[Step, str]]:
     repo, state = snapshot.repo, snapshot.manifest
     queued = [log.entry(repo, task.number) for task in state.tasks]
     # A check does not wait its turn: what it mends may be what holds up the others.
-    head = repo.log.head()
-    waiting = queued + ([log.entry(repo, head)] if head > state.applied else [])
-    ready = [logged for logged in waiting if logged.task == "check"]
-    if queued and not state.training and queued[0].task not in ("train", "check"):
-        erasing = any(part.removed_since == 0 for part in state.parts)
-        ready += [] if erasing and queued[0].task == "compact" else queued[:1]
-    return [("report", str(e.number)) for e in ready if not repo.store.exists(results.key(repo, e))]
+    ready = [e for e in queued + log.entries_after(repo, state.applied) if e.task == "check"]
+    if queued and not state.training and queued[0].task != "check":
+        erasing = queued[0].task == "compact" and any(p.removed_since == 0 for p in state.parts)
+        starting = queued[0].task == "train" and not train.lacks_model(
+            snapshot, state.tasks[0].task
+        )
+        ready += [] if erasing or starting else queued[:1]
+    return [
+        ("fetch" if logged.task == "train" else "report", str(logged.number))
+        for logged in ready
+        if not repo.store.exists(results.key(repo, logged))
+    ]

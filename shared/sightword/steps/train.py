@@ -15,13 +15,13 @@ from sightword.index.records import StoredRecord
 from sightword.methods.options import OF_EVERY_METHOD
 from sightword.methods.protocol import Sample
 from sightword.runtime.threads import ParallelMap
-from sightword.schema import Settings, checked
-from sightword.state import features, progress, vocabulary
+from sightword.schema import Settings, Task, checked
+from sightword.state import features, models, progress, results, vocabulary
 from sightword.state.extraction import Effort, Recipe
 from sightword.state.features import Described
 from sightword.state.snapshot import Snapshot, latest
 from sightword.state.vocabulary import EMBEDDINGS, Vocabulary
-from sightword.storage import files
+from sightword.storage import files, log
 from sightword.storage.manifest import Generation, Manifest
 from sightword.storage.repository import Repository
 from sightword.storage.store import Missing
@@ -80,6 +80,20 @@ def train(repo: Repository, name: str, parallel: ParallelMap = map) -> None:
         content = files.encode({"error": progress.lasting(error, snapshot)})
     repo.store.create(key, content)
     logger.info("trained generation %s", name, extra=job)
+
+
+def lacks_model(snapshot: Snapshot, task: Task) -> bool:
+    """Whether a task must wait for `fetch`, so that it changes nothing if that fails."""
+    wanted = task.settings.get("meaning", snapshot.manifest.settings.meaning)
+    return task.kind == "train" and bool(wanted) and not models.is_shared(snapshot.repo.store)
+
+
+def fetch(repo: Repository, number: int) -> None:
+    logged, snapshot = log.entry(repo, number), latest(repo)
+    try:
+        models.share(repo.store, results.reporter(repo, logged))
+    except Exception as error:
+        results.record(repo, logged, error=progress.lasting(error, snapshot))
 
 
 def fit_to(

@@ -46,6 +46,8 @@ class Part(Frozen):
     rows: int
     live: int
     removed_since: float | None = None
+    missing: int = 0  # of the live rows
+    missing_since: int | None = None  # the earliest
     further: int = 0  # views, besides each picture's first
     gaps: Gaps | None = None  # None: as format 1 left it
     successor: str | None = None  # the name that it takes once backfill has filled its gaps
