@@ -1,9 +1,17 @@
 // The public HTTP API: the page has no other way to the server.
 
 const KEY = "sightword.key";
+const IDS_AT_ONCE = 5000; // half the server's limit
+const OUTAGE_POLL_SECONDS = 1;
 
-/** Fires "locked" when the key stops working, and "changed" after this page has written. */
+/**
+ * Fires "locked" when the key stops working, and "changed" after this page has written. The
+ * `detail` of that lists the outcomes, where they are known.
+ */
 export const events = new EventTarget();
+
+export const announce = (detail = []) =>
+  events.dispatchEvent(new CustomEvent("changed", { detail }));
 
 export class ApiError extends Error {
   constructor(message, code) {
@@ -48,6 +56,13 @@ function multipart(fields) {
   return new Blob([...parts, `--${boundary}--\r\n`], { type });
 }
 
+const sleep = (seconds) => new Promise((resolve) => setTimeout(resolve, seconds * 1000));
+
+function slices(items, size = IDS_AT_ONCE) {
+  const length = Math.ceil(items.length / size);
+  return Array.from({ length }, (_, index) => items.slice(index * size, (index + 1) * size));
+}
+
 async function send(method, path, { query, form, json, signal } = {}) {
   const key = sessionStorage.getItem(KEY) ?? localStorage.getItem(KEY);
   const headers = key ? { Authorization: `Bearer ${key}` } : {};
@@ -63,10 +78,10 @@ async function send(method, path, { query, form, json, signal } = {}) {
     if (response.status === 401) events.dispatchEvent(new Event("locked"));
     if (response.status !== 429) {
       const problem = await response.json().catch(() => ({}));
-      throw new ApiError(problem.error ?? `The server answered ${response.status}.`, problem.code);
+      const code = problem.code ?? (response.status >= 502 ? "unavailable" : "error"); // a proxy's
+      throw new ApiError(problem.error ?? `The server answered ${response.status}.`, code);
     }
-    const seconds = Number(response.headers.get("Retry-After")) || 1;
-    await new Promise((resolve) => setTimeout(resolve, seconds * 1000));
+    await sleep(Number(response.headers.get("Retry-After")) || 1);
   }
 }
 
@@ -81,9 +96,26 @@ export async function example(name) {
   return response.blob();
 }
 
+export const isOutage = (error) => error.code === "unavailable";
+
+let outage = null; // all who wait share one poll
+
+/** Resolves once the server answers again. */
+export function serverBack() {
+  const poll = async () => {
+    do await sleep(OUTAGE_POLL_SECONDS);
+    while (await collections().then(() => false, isOutage));
+    outage = null;
+  };
+  return (outage ??= poll());
+}
+
 export class Collection {
-  constructor(name) {
+  #cancelled = new Set(); // jobs
+
+  constructor(name, writable = false) {
     this.name = name;
+    this.writable = writable;
     this.path = `collections/${encodeURIComponent(name)}`;
   }
 
@@ -95,19 +127,25 @@ export class Collection {
     return call("GET", `${this.path}/images`, { query, signal });
   }
 
+  /** The keys that filters can test, each with its commonest values. */
+  async keys() {
+    return new Map(Object.entries((await call("GET", `${this.path}/keys`)).keys));
+  }
+
   record(id) {
     return call("GET", `${this.path}/image`, { query: { id } });
   }
 
   /** A record for each id, or null where the picture is gone or about to change. */
   async records(ids, signal) {
-    const json = { files: ids.map((id) => ({ id })) };
-    const found = await call("POST", `${this.path}/lookups`, {
-      query: { links: true },
-      json,
-      signal,
-    });
-    return found.files.map((known) => known.by_id);
+    const lookUp = (some) =>
+      call("POST", `${this.path}/lookups`, {
+        query: { links: true },
+        json: { files: some.map((id) => ({ id })) },
+        signal,
+      });
+    const answers = await Promise.all(slices(ids).map(lookUp));
+    return answers.flatMap(({ files }) => files.map((known) => known.by_id));
   }
 
   async search(form, signal) {
@@ -115,8 +153,8 @@ export class Collection {
       .hits;
   }
 
-  compare(form) {
-    return call("POST", `${this.path}/compare`, { form });
+  compare(form, signal) {
+    return call("POST", `${this.path}/compare`, { form, signal });
   }
 
   /** The picture as the search sees it, whatever its format, and its full upright size. */
@@ -128,24 +166,70 @@ export class Collection {
     return { blob: await response.blob(), width, height };
   }
 
+  /** A ZIP file of these pictures' originals. */
+  async archive(ids) {
+    const response = await send("POST", `${this.path}/archive`, { json: { ids } });
+    return response.blob().catch(() => {
+      throw new ApiError("The download broke off.", "unavailable");
+    });
+  }
+
   /** Start a job and follow it to its end. `watch` sees it on the way. */
   async run(route, { watch, signal, ...body } = {}) {
     const query = { wait: true, timeout: watch ? 0.75 : 20, links: true };
     let job = await call("POST", `${this.path}/${route}`, { query, signal, ...body });
     while (job.state === "pending") {
       watch?.(job);
-      job = await call("GET", `${this.path}/jobs/${encodeURIComponent(job.id)}`, { query, signal });
+      job = await call("GET", this.#pathOf(job), { query, signal });
     }
-    if (job.state === "failed") throw new ApiError(job.error);
-    return job;
+    if (job.state === "done") return job;
+    throw this.#cancelled.has(job.id)
+      ? new ApiError("The work was stopped, and changed nothing.", "cancelled")
+      : new ApiError(job.error);
   }
 
-  /** Like `run`, for a write of which every part must succeed. */
-  async change(route, json) {
-    const { results } = await this.run(route, { json });
-    events.dispatchEvent(new Event("changed"));
-    const failure = results.find((outcome) => outcome.status === "failed");
-    if (failure) throw new ApiError(failure.error, failure.code);
+  cancel(job) {
+    this.#cancelled.add(job.id);
+    return call("DELETE", this.#pathOf(job));
+  }
+
+  #pathOf(job) {
+    return `${this.path}/jobs/${encodeURIComponent(job.id)}`;
+  }
+
+  /** Like `run`, for writes of which every part must succeed. */
+  async change(route, ...bodies) {
+    const outcomes = [];
+    try {
+      for (const json of bodies) outcomes.push(...(await this.run(route, { json })).results);
+    } finally {
+      if (outcomes.length) announce(outcomes);
+    }
+    const [failure, ...others] = outcomes.filter((outcome) => outcome.status === "failed");
+    const more = others.length ? ` (and ${others.length} more failed)` : "";
+    if (failure) throw new ApiError(failure.error + more, failure.code);
+  }
+
+  remove(ids) {
+    return this.change("removals", ...slices(ids).map((ids) => ({ ids })));
+  }
+
+  /** Set the fields of `metadata` and delete those of `unset`. The others stay as they are. */
+  edit(ids, changes) {
+    const edits = ids.map((id) => ({ id, metadata: {}, merge: true, ...changes }));
+    return this.change("edits", ...slices(edits).map((edits) => ({ edits })));
+  }
+
+  /** "restore" missing pictures, or "forget" failures. */
+  move(ids, action) {
+    const moves = ids.map((id) => ({ id, action }));
+    return this.change("moves", ...slices(moves).map((moves) => ({ moves })));
+  }
+
+  /** Any write creates a collection, and this one leaves it empty. */
+  async create() {
+    await this.run("train", { json: {} });
+    announce();
   }
 
   drop() {

@@ -40,7 +40,11 @@ export function drawBar(session, view) {
   const all = [...new Set([...names, collection.name])];
   const onchange = (event) => go(address({ collection: event.target.value, ...place(view) }));
   const options = all.map((value) =>
-    h("option", { value, selected: value === collection.name }, value),
+    h(
+      "option",
+      { value, selected: value === collection.name, disabled: !names.includes(value) },
+      value,
+    ),
   );
   const lock = () => {
     setKey(null);

@@ -5,7 +5,7 @@ import { count } from "./format.js";
 import { icon } from "./icons.js";
 import { pictureGrid } from "./library/grid.js";
 import { report } from "./reports.js";
-import { changed, current, go } from "./router.js";
+import { amend, changed, current, go } from "./router.js";
 import { button, form, heading, notice } from "./widgets.js";
 
 const COVER_PICTURES = 3;
@@ -14,33 +14,44 @@ export function clustersView({ collection }, leaving) {
   const top = h("div", {}, heading("Clusters", ""));
   const body = h("div");
   let showing = new AbortController();
+  let open = null; // the group on screen. It is kept, since any change may regroup the collection
   leaving.addEventListener("abort", () => showing.abort());
 
+  // The address names a group by one of its pictures: its number means nothing after a change.
   async function show({ groups, group }) {
     showing.abort();
     const { signal } = (showing = new AbortController());
-    const clusters = await report(
-      collection,
-      "clusters",
-      { groups: Number(groups) || null },
-      body,
-      signal,
-    );
-    const ids = clusters[group - 1]?.ids;
-    if (!ids) return overview(clusters, groups);
+    if (!open?.ids.includes(group)) {
+      open = null;
+      const json = { groups: Number(groups) || null };
+      const clusters = await report(collection, "clusters", json, body, signal);
+      const index = clusters.findIndex(({ ids }) => ids.includes(group));
+      if (index < 0) return overview(clusters, groups);
+      open = { number: index + 1, ids: clusters[index].ids };
+    }
 
+    const { number, ids } = open;
     const back = h("a.button", { href: changed({ group: null }) }, icon("back"), "All groups");
     const grid = pictureGrid(
       ids.length,
       (start, size) => collection.records(ids.slice(start, start + size), signal),
       signal,
     );
-    fill(
-      top,
-      heading(`Group ${group}`, `${count(ids.length, "picture")}, the most typical first.`, back),
-    );
+    const about = `${count(ids.length, "picture")}, the most typical first.`;
+    const scroll = scrollY;
+    fill(top, heading(`Group ${number}`, about, back));
     fill(body, grid.element);
     grid.layOut();
+    scrollTo(0, scroll);
+  }
+
+  function refresh(outcomes) {
+    if (open) {
+      const removed = new Set(outcomes.map(({ id, status }) => status === "removed" && id));
+      open.ids = open.ids.filter((id) => !removed.has(id));
+      if (removed.has(current().group)) amend({ group: open.ids[0] });
+    }
+    return show(current());
   }
 
   function overview(clusters, groups) {
@@ -76,7 +87,7 @@ export function clustersView({ collection }, leaving) {
     );
   }
 
-  return { element: h("div", {}, top, body), show, refresh: () => show(current()) };
+  return { element: h("div", {}, top, body), show, refresh };
 }
 
 function album({ ids, representatives }, index) {
@@ -96,7 +107,7 @@ function album({ ids, representatives }, index) {
     {},
     h(
       "a",
-      { href: changed({ group: index + 1, details: null }) },
+      { href: changed({ group: ids[0], details: null }) },
       h("div.cover", {}, pictures),
       caption,
     ),

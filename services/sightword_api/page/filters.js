@@ -1,12 +1,14 @@
 // Filters on metadata, as chips.
 
 import { openDialog } from "./dialog.js";
-import { h } from "./dom.js";
-import { changed, go } from "./router.js";
-import { button, field, form, iconButton } from "./widgets.js";
+import { fill, h } from "./dom.js";
+import { changed, current, go } from "./router.js";
+import { button, field, form, iconButton, select } from "./widgets.js";
 
 const TESTS = {
   "=": "is",
+  "!=": "is not",
+  "~=": "contains",
   ">=": "is at least",
   "<=": "is at most",
   ">": "is above",
@@ -14,10 +16,11 @@ const TESTS = {
   "^=": "starts with",
 };
 
-/** `keys()` gives the metadata keys to suggest. */
-export function filterChips(filters, keys) {
-  const apply = (filter) => go(changed({ filter, limit: null }));
-  const chips = filters.map((filter) => {
+const apply = (filter) => go(changed({ filter, limit: null }));
+
+/** The filters in force, each with a button that takes it off. */
+export function filterChips(filters) {
+  return filters.map((filter) => {
     const remove = () => apply(filters.filter((other) => other !== filter));
     return h(
       "span.chip",
@@ -26,22 +29,29 @@ export function filterChips(filters, keys) {
       iconButton("close", `Remove the filter ${filter}`, remove),
     );
   });
-  const add = () => askForFilter(keys(), (filter) => apply([...new Set([...filters, filter])]));
-  return [chips, button("Filter", add, { symbol: "filter" })];
 }
 
-export const metadataKeys = (pictures) => [
-  ...new Set(pictures.flatMap((picture) => Object.keys(picture.metadata))),
-];
+export const filterButton = (collection) =>
+  button("Filter", () => askForFilter(collection), { symbol: "filter" });
 
-function askForFilter(keys, onFilter) {
+/** Inputs for a field's name and value, which suggest those that the collection has. */
+export function fieldInputs(collection, isOffered = () => true) {
   const key = h("input", { required: true, list: "keys", autofocus: true, autocapitalize: "off" });
-  const test = h(
-    "select",
-    {},
-    Object.entries(TESTS).map(([value, words]) => h("option", { value }, words)),
-  );
-  const value = h("input", { autocapitalize: "off" });
+  const value = h("input", { list: "values", autocapitalize: "off" });
+  const lists = ["keys", "values"].map((id) => h("datalist", { id }));
+  const options = (values) => values.map((value) => h("option", { value }));
+  collection.keys().then((known) => {
+    const suggest = () => fill(lists[1], options(known.get(key.value.trim()) ?? []));
+    fill(lists[0], options([...new Set([...known.keys(), "id"])].filter(isOffered)));
+    key.addEventListener("input", suggest);
+    suggest();
+  });
+  return { key, value, lists };
+}
+
+function askForFilter(collection) {
+  const { key, value, lists } = fieldInputs(collection);
+  const test = select(TESTS);
   const prefix = test.querySelector("[value='^=']");
   prefix.disabled = true;
   key.addEventListener("input", () => {
@@ -51,21 +61,16 @@ function askForFilter(keys, onFilter) {
   });
   const submit = () => {
     dialog.close();
-    onFilter(key.value.trim() + test.value + value.value.trim());
+    apply([...new Set([...current().filter, key.value.trim() + test.value + value.value.trim()])]);
   };
+  const about =
+    "Show only pictures whose fields fit. For one folder, filter on “id”; " +
+    "for a date such as 1998 or 1998-07, on “info.taken”.";
   const content = form(
     "form.stack",
     submit,
-    h(
-      "p.quiet",
-      {},
-      "Show only pictures whose metadata fits. For one folder, filter on the field “id”.",
-    ),
-    h(
-      "datalist",
-      { id: "keys" },
-      [...keys, "id"].map((name) => h("option", { value: name })),
-    ),
+    h("p.quiet", {}, about),
+    lists,
     field("Field", key),
     field("Test", test),
     field("Value", value),

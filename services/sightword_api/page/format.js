@@ -16,6 +16,9 @@ export function bytes(size) {
 export const date = (text) =>
   new Date(text).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 
+/** When a picture was taken, by its camera's clock, and no more precisely than the file says. */
+export const taken = (iso) => iso.slice(0, "2000-01-01T00:00".length).replace("T", " ");
+
 /** A metadata value: text as it is, anything else as JSON. */
 export const text = (value) => (typeof value === "string" ? value : JSON.stringify(value));
 

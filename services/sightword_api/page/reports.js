@@ -14,7 +14,7 @@ export async function report(collection, kind, json, place, signal) {
   const { images } = await collection.status(signal);
   const key = JSON.stringify([collection.name, kind, json, images]);
   if (images && !kept.has(key)) {
-    const progress = jobProgress("Looking through the pictures");
+    const progress = jobProgress("Looking through the pictures", collection);
     fill(place, progress.element);
     const job = await collection.run(kind, { json, signal, watch: progress.show });
     kept.set(key, job.report?.[kind] ?? []);

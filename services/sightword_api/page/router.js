@@ -19,6 +19,9 @@ export function address(place) {
 /** The current address, with some parameters changed. */
 export const changed = (changes) => address({ ...current(), ...changes });
 
+/** Complete or correct the address of what is already on screen. */
+export const amend = (changes) => history.replaceState(history.state, "", changed(changes));
+
 export function go(to, { replace = false } = {}) {
   history.replaceState({ ...history.state, scroll: scrollY }, "");
   if (replace) history.replaceState(history.state, "", to);
@@ -40,7 +43,7 @@ export function start(onChange) {
   addEventListener("click", (event) => {
     const link = event.target.closest("a[href]");
     const elsewhere = event.metaKey || event.ctrlKey || event.shiftKey || event.altKey;
-    if (link?.pathname !== location.pathname || elsewhere) return;
+    if (link?.pathname !== location.pathname || elsewhere || event.defaultPrevented) return;
     event.preventDefault();
     go(link.href);
   });

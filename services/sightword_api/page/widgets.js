@@ -37,7 +37,9 @@ export function fileButton(label, onFiles, { input: attributes, ...options }) {
   return [button(label, () => input.click(), options), input];
 }
 
-export const PICTURE_FILES = "image/*,.heic,.heif,.avif,.tif,.tiff";
+// Those that a system may not know to be pictures.
+const RARER = "heic heif avif jxl tif tiff tga ico qoi pdf dng cr2 cr3 nef arw raf orf rw2 pef";
+export const PICTURE_FILES = ["image/*", ...RARER.split(" ").map((end) => `.${end}`)].join(",");
 
 /** One of a few choices, as radio buttons. `choices` maps each value to its label. */
 export function segments(label, choices, chosen, onChoose) {
@@ -58,6 +60,31 @@ export function form(selector, onSubmit, ...children) {
 
 export const field = (label, control) => h("label.field", {}, h("span", {}, label), control);
 
+export function select(choices, chosen, attributes) {
+  const options = Object.entries(choices).map(([value, words]) =>
+    h("option", { value, selected: value === chosen }, words),
+  );
+  return h("select", attributes, options);
+}
+
+/** A box to type a search into, and its `<input>`. */
+export function searchBox(label, onSubmit, attributes) {
+  const input = h("input", {
+    type: "search",
+    maxlength: 1000,
+    placeholder: label,
+    "aria-label": label,
+    ...attributes,
+  });
+  const element = form("form.finder", () => onSubmit(input.value), icon("find"), input);
+  element.role = "search";
+  return { element, input };
+}
+
+/** A line of news above a view's content. */
+export const remark = (symbol, ...content) =>
+  h("p.remark", {}, icon(symbol), h("span", {}, content));
+
 export function heading(title, about, ...controls) {
   const words = h("div", {}, h("h1", {}, title), h("p.quiet", {}, about));
   return h("div.heading", {}, words, h("div.row", {}, controls));
@@ -70,7 +97,8 @@ export function notice(symbol, title, words, ...actions) {
 }
 
 export function failure(error, ...actions) {
-  const element = notice("warning", "That did not work", error.message, actions);
+  const title = error.code === "cancelled" ? "Cancelled" : "That did not work";
+  const element = notice("warning", title, error.message, actions);
   element.setAttribute("role", "alert");
   return element;
 }
@@ -84,15 +112,20 @@ export function definitions(pairs) {
   );
 }
 
-/** A progress bar for a job; pass `show` as the job's watcher. */
-export function jobProgress(label) {
+/** A progress bar for a job; pass `show` as the job's watcher. With its `collection`, it can be cancelled. */
+export function jobProgress(label, collection) {
+  let watched;
   const bar = h("progress", { "aria-label": label });
   const stage = h("p.quiet", { role: "status" }, label);
+  const cancel = button("Cancel", () => collection.cancel(watched), { hidden: true });
   const show = (job) => {
+    watched = job;
+    cancel.hidden = !collection?.writable;
     if (job.progress > 0) bar.value = job.progress;
+    else bar.removeAttribute("value");
     fill(stage, sentence(job.stage || label));
   };
-  return { element: h("div.working", {}, bar, stage), show };
+  return { element: h("div.working", {}, bar, h("div.row", {}, stage, cancel)), show };
 }
 
 const TOAST_MILLISECONDS = 6000;

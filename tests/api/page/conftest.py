@@ -1,6 +1,6 @@
 import json
 import os
-from urllib.parse import urlencode
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -44,14 +44,20 @@ def visit(browser, api_url, console):
             page.add_init_script(f"sessionStorage.setItem('sightword.key', {json.dumps(key)})")
         if prepare:
             prepare(page)
-        page.goto(
-            f"{url}{'' if '/docs' in url else '/'}?{urlencode({'collection': collection, **place})}"
-        )
+        place = {"collection": collection, **place} if collection else place
+        page.goto(f"{url}{'' if '/docs' in url else '/'}?{urlencode(place)}")
         return page
 
     yield visit
     for context in contexts:
         context.close()
+
+
+@pytest.fixture
+def empty(remote):
+    """A collection that exists, with no pictures."""
+    remote.train()
+    return remote
 
 
 def url_is_own(address, url):
@@ -72,6 +78,26 @@ def pick(page, button, files):
     if isinstance(files, dict):
         files = [{"name": n, "mimeType": "image/jpeg", "buffer": data} for n, data in files.items()]
     chooser.value.set_files(files)
+
+
+def parameters(page):
+    return dict(parse_qsl(urlsplit(page.url).query))
+
+
+def tiles(page):
+    return page.locator(".tile img").evaluate_all("all => all.map(image => image.alt)")
+
+
+def expect_tiles(page, ids):
+    pictures = page.locator(".tile img")
+    expect(pictures).to_have_count(len(ids))
+    for index, id in enumerate(ids):
+        expect(pictures.nth(index)).to_have_attribute("alt", id)
+
+
+def forgive(console, *causes):
+    """Take the errors that a test caused on purpose off the list."""
+    console[:] = [line for line in console if not any(cause in line for cause in causes)]
 
 
 def assert_accessible(page):

@@ -1,10 +1,21 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
 from sightword.backends.remote import RemoteCollection
 from sightword.schema import Upload
-from tests.api.conftest import KEY, READ_KEY
-from tests.api.page.conftest import assert_accessible, assert_loaded, press
+from tests.api.conftest import KEY, READ_KEY, stock
+from tests.api.page.conftest import (
+    assert_accessible,
+    assert_loaded,
+    expect_tiles,
+    forgive,
+    parameters,
+    pick,
+    press,
+    tiles,
+)
 from tests.api.photos import encoded, jpeg, photo, speck
 
 
@@ -21,33 +32,6 @@ def copies(remote):
     return remote
 
 
-def test_reviewing_duplicates_keeps_the_best(visit, copies):
-    page = visit(copies.name, view="duplicates")
-    expect(page.locator(".copies .id")).to_have_count(3)
-    expect(page.locator(".copies li").first).to_contain_text("451 \u00d7 300")
-    assert_loaded(page.locator(".copies img"))
-    assert_accessible(page)
-    best = page.locator(".copies .id").first.text_content()
-    page.get_by_role("checkbox").first.uncheck()
-    expect(page.get_by_role("button", name="Keep 0, remove 3")).to_be_disabled()
-    page.get_by_role("checkbox").first.check()
-    press(page, "Keep 1, remove 2")
-    press(page, "Remove")
-    expect(page.get_by_role("heading", name="No duplicates")).to_be_visible()
-    assert {record.id for record in copies.records()} == {best, "rocket"}
-
-
-def test_an_old_report_never_removes_the_last_copies(visit, copies):
-    page = visit(copies.name, view="duplicates")
-    assert_loaded(page.locator(".copies img"))  # or the removed one's preview would be a 404
-    copies.remove(page.locator(".copies .id").first.text_content())
-    press(page, "Keep 1, remove 2")
-    press(page, "Remove")
-    expect(page.get_by_text("nothing was removed")).to_be_visible()
-    expect(page.locator(".copies li")).to_have_count(2)
-    assert copies.status().images == 3
-
-
 def test_browsing_clusters(visit):
     page = visit(view="clusters")
     page.get_by_label("Number of groups").fill("2")
@@ -59,43 +43,123 @@ def test_browsing_clusters(visit):
     for group in ("Group 1", "Group 2"):
         page.get_by_role("link", name=group).click()
         assert_loaded(page.locator(".tile img"))
-        seen += page.locator(".tile img").evaluate_all("all => all.map(image => image.alt)")
+        seen += tiles(page)
         page.get_by_role("link", name="All groups").click()
     assert len(seen) == len(set(seen)) == 5
 
 
-def test_status_shows_failures_and_retrains(visit, copies):
-    copies.wait(copies.submit_images([Upload(data=jpeg("coffee")[:9000], id="cut short.jpg")]))
-    page = visit(copies.name, view="status")
-    expect(page.locator(".figures dd")).to_have_text(["4", "0", "1"])
-    expect(page.locator(".failures .id")).to_have_text(["cut short.jpg"])
-    assert_accessible(page)
+def test_a_cluster_stays_open_when_its_pictures_are_removed(visit, remote):
+    stock(remote)
+    page = visit(remote.name, view="clusters", groups=2)
+    sizes = page.locator(".albums .quiet")
+    expect(sizes).to_have_count(2)
+    sizes.nth(int(sizes.last.inner_text() > sizes.first.inner_text())).click()
+    assert_loaded(page.locator(".tile img"))
+    title, members = page.get_by_role("heading", level=1).inner_text(), tiles(page)
+    while len(members) > 1:
+        page.locator(".tile .open").first.click()
+        press(page, "Remove picture")
+        press(page, "Remove")
+        expect_tiles(page, members := members[1:])
+        expect(page.get_by_role("heading", level=1)).to_have_text(title)
+    page.reload()
+    expect(page.get_by_alt_text(members[0])).to_be_visible()
 
+
+def test_failures_are_retried_or_dismissed_and_no_picture_goes_with_them(visit, remote):
+    remote.add(speck(1), id="kept.png")
+    broken = [Upload(data=b"words", id=id, replace=True) for id in ("kept.png", "a.png", "b.png")]
+    remote.wait(remote.submit_images(broken))
+    page = visit(remote.name, view="status")
+    expect(page.locator(".figures dd")).to_have_text(["1", "0", "3"])
+    assert_accessible(page)
+    press(page, "Dismiss kept.png")
+    expect(page.locator(".status .failures .id")).to_have_text(["a.png", "b.png"])
+    pick(page, "Retry a.png", {"mended.png": speck(2)})
+    expect(page.locator(".figures dd")).to_have_text(["2", "0", "1"])
+    press(page, "Dismiss all")
+    expect(page.locator(".figures dd")).to_have_text(["2", "0", "0"])
+    assert (remote.read("kept.png"), remote.read("a.png")) == (speck(1), speck(2))
+
+
+def test_status_retrains_and_switches_detail(visit, copies):
+    page = visit(copies.name, view="status")
     page.get_by_role("radio", name="sift-words").check()
     press(page, "Retrain")
-    expect(page.get_by_role("progressbar")).to_be_visible()
     expect(page.get_by_text("Searches now use the new index")).to_be_visible()
     expect(page.locator(".facts")).to_contain_text("sift-words")
     expect(page.locator(".facts")).to_contain_text("Estimated size")
-    assert copies.status().settings.method == "sift-words"
+    expect(page.get_by_role("button", name="Retrain")).to_be_focused()
+
+    page.get_by_role("switch", name="Small details").check()
+    expect(page.get_by_text("Searches now use the new index")).to_have_count(2)
+    settings = copies.status().settings
+    assert (settings.method, settings.detail, settings.meaning) == ("sift-words", "fine", False)
 
 
-def test_creating_switching_and_deleting_collections(visit, api_url, fresh_name):
+def test_a_long_job_can_be_cancelled(visit):
+    """No real job on five pictures lasts long enough, so this one is played."""
+    job = {"id": "7-long", "state": "pending", "stage": "grouping", "progress": 0.25}
+
+    def play(route):
+        if route.request.method == "DELETE":
+            job.update(state="failed", error="cancelled")
+        page.wait_for_timeout(100)
+        route.fulfill(json=job)
+
+    page = visit()
+    page.route(re.compile(r"/(clusters|jobs/7-long)(\?|$)"), play)
+    page.get_by_role("link", name="Clusters").click()
+    expect(page.get_by_role("progressbar")).to_have_attribute("value", "0.25")
+    press(page, "Cancel")
+    expect(page.get_by_role("heading", name="Cancelled")).to_be_visible()
+    page.unroute_all()
+    press(page, "Try again")
+    expect(page.locator(".albums")).to_be_visible()
+
+
+def test_a_collection_exists_once_created_and_is_left_once_deleted(visit, api_url, fresh_name):
     name = f"Été {fresh_name}"
     page = visit(view="status")
-    page.get_by_label("Name of a new collection").fill(name)
+    box = page.get_by_label("Name of a new collection")
+    box.fill("shelf")
+    press(page, "Create")
+    expect(box).to_have_js_property(
+        "validationMessage", "There is already a collection of this name."
+    )
+    box.fill(name)
     press(page, "Create")
     expect(page.get_by_role("heading", name="Add your first pictures")).to_be_visible()
-    page.get_by_label("Collection", exact=True).select_option("shelf")
-    expect(page.get_by_text("5 pictures")).to_be_visible()
+    bookmark = page.url
 
     with RemoteCollection(api_url, name, api_key=KEY) as new:
-        new.add(speck(1))
+        assert name in new.collections()
+        page.get_by_label("Collection", exact=True).select_option("shelf")
+        expect(page.get_by_text("5 pictures")).to_be_visible()
+        page.go_back()
         page.get_by_role("link", name="Status").click()
         press(page, f"Delete {name}")
         press(page, "Delete")
-        expect(page.get_by_role("link", name=name)).to_have_count(0)
+        expect(page.get_by_text(name)).to_have_count(0)
+        assert parameters(page)["collection"] in new.collections()
         assert name not in new.collections()
+
+        page.goto(bookmark)
+        expect(page.get_by_text(f"There is no collection called “{name}”")).to_be_visible()
+        assert_accessible(page)
+        press(page, "Create it")
+        expect(page.get_by_role("heading", name="Add your first pictures")).to_be_visible()
+        new.drop()
+    page.evaluate("dispatchEvent(new Event('focus'))")  # as on coming back from another tab
+    expect(page.get_by_text("There is no collection called")).to_be_visible()
+
+
+def test_every_address_names_its_collection(visit):
+    page = visit(None, view="library")
+    expect(page.get_by_role("heading", name="Library")).to_be_visible()
+    assert parameters(page)["collection"] in page.title()
+    links = page.locator("#bar a").evaluate_all("all => all.map(link => link.search)")
+    assert links and all("collection=" in link for link in links)
 
 
 def test_the_page_asks_for_a_key_and_hides_what_a_read_key_cannot_do(visit, copies):
@@ -121,6 +185,17 @@ def test_the_page_asks_for_a_key_and_hides_what_a_read_key_cannot_do(visit, copi
     page.get_by_role("link", name="Status").click()
     expect(page.get_by_role("heading", name="Vocabulary")).to_be_visible()
     assert buttons() == {"Forget the key"}
+    expect(page.get_by_role("switch", name="Meaning")).to_be_disabled()
+    page.get_by_role("link", name="Library").click()
+    press(page, "Select")
+    assert buttons() == {
+        "Forget the key",
+        "Filter",
+        "Select",
+        "Stop selecting",
+        "All 4",
+        "Download",
+    }
 
     press(page, "Forget the key")
     expect(page.get_by_role("button", name="Unlock")).to_be_visible()
@@ -132,7 +207,7 @@ def test_the_policy_forbids_markup_from_strings(visit, console):
     assert "default-src 'none'" in policy and "unsafe" not in policy
     with pytest.raises(Exception, match="TrustedHTML"):
         page.evaluate("document.body.innerHTML = '<b>'")
-    console[:] = [line for line in console if "TrustedHTML" not in line]
+    forgive(console, "TrustedHTML")
 
 
 def test_the_api_docs_work_offline(visit, api_url):

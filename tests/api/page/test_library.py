@@ -11,29 +11,29 @@ from tests.api.photos import jpeg, speck
 MARKUP = "<img src=x onerror=alert(1)>"
 
 
-def test_an_empty_collection_invites_a_folder_and_tells_each_failure(visit, remote, tmp_path):
+def test_an_empty_collection_invites_a_folder_and_tells_each_failure(visit, empty, tmp_path):
     files = {"a.png": speck(1), "day 2/b.png": speck(2), "bad.jpg": b"words", ".DS_Store": b"x"}
     for name, data in files.items():
         (tmp_path / "trip" / name).parent.mkdir(exist_ok=True)
         (tmp_path / "trip" / name).write_bytes(data)
-    page = visit(remote.name)
+    page = visit(empty.name)
     expect(page.get_by_role("heading", name="Add your first pictures")).to_be_visible()
     pick(page, "Choose a folder", tmp_path / "trip")
 
     expect(page.get_by_text("2 added, 1 skipped, 1 failed")).to_be_visible()
     expect(page.locator(".upload li")).to_contain_text(["trip/bad.jpg"])
-    expect(page.locator(".upload .error")).to_contain_text("image")
+    expect(page.locator(".upload li .error")).to_contain_text("image")
     expect(page.get_by_text("among 2 pictures")).to_be_visible()
     assert_accessible(page)
-    assert {record.id for record in remote.records()} == {"trip/a.png", "trip/day 2/b.png"}
+    assert {record.id for record in empty.records()} == {"trip/a.png", "trip/day 2/b.png"}
 
 
-def test_a_folder_dragged_from_the_desktop_is_added_whole(visit, remote, tmp_path):
+def test_a_folder_dragged_from_the_desktop_is_added_whole(visit, empty, tmp_path):
     (tmp_path / "scans/old").mkdir(parents=True)
     ids = {f"scans/old/{number}.png" for number in range(101)}  # past one read of a folder
     for number, id in enumerate(ids):
         (tmp_path / id).write_bytes(speck(number))
-    page = visit(remote.name, view="library")
+    page = visit(empty.name, view="library")
     expect(page.get_by_role("heading", name="Add your first pictures")).to_be_visible()
 
     desktop = page.context.new_cdp_session(page)
@@ -43,7 +43,7 @@ def test_a_folder_dragged_from_the_desktop_is_added_whole(visit, remote, tmp_pat
         expect(page.get_by_text("Drop to add")).to_be_visible(visible=step != "drop")
     expect(page.get_by_role("progressbar", name="Files done")).to_be_visible()
     expect(page.get_by_text("101 pictures")).to_be_visible()
-    assert {record.id for record in remote.records()} == ids
+    assert {record.id for record in empty.records()} == ids
 
 
 def test_a_taken_name_keeps_its_picture_until_the_user_chooses(visit, remote):

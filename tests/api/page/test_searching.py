@@ -1,5 +1,4 @@
 import io
-from urllib.parse import parse_qs, urlsplit
 
 import numpy as np
 import pytest
@@ -7,7 +6,14 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from tests.api.page.browser import PHONE, drop, paste
-from tests.api.page.conftest import assert_accessible, assert_loaded, pick, press
+from tests.api.page.conftest import (
+    assert_accessible,
+    assert_loaded,
+    forgive,
+    parameters,
+    pick,
+    press,
+)
 from tests.api.photos import encoded, jpeg, photo, sideways
 
 BOX = (150, 60, 450, 340)
@@ -47,6 +53,9 @@ def test_a_phone_offers_its_camera_and_nothing_overflows(visit):
     expect(page.locator("input[capture]")).to_have_count(1)
     pick(page, "Take a photo", {"image.jpg": sideways(CROP)})
     expect(matches(page)).to_have_text(["coffee.jpg"])
+    tabs = page.get_by_role("navigation").bounding_box()
+    record = page.locator(".matches .facts").bounding_box()
+    assert page.evaluate("scrollY") == 0 and record["y"] + record["height"] < tabs["y"]
     assert_accessible(page)
     for view, sign in [(None, ".card"), ("Library", ".tile img"), ("Status", ".figures")]:
         if view:
@@ -64,7 +73,7 @@ def test_a_box_searches_its_region_by_mouse_and_by_keys(visit):
     frame = page.locator(".picker").bounding_box()
 
     def region():
-        return [int(side) for side in parse_qs(urlsplit(page.url).query)["region"][0].split(",")]
+        return [int(side) for side in parameters(page)["region"].split(",")]
 
     page.mouse.move(frame["x"] + frame["width"] / 2, frame["y"] + frame["height"] / 8)
     page.mouse.down()
@@ -89,7 +98,7 @@ def test_a_box_searches_its_region_by_mouse_and_by_keys(visit):
 
 def test_stored_searches_modes_and_filters_live_in_the_address(visit):
     page = visit(id="cat.jpg")
-    expect(page.get_by_text("no other picture of this")).to_be_visible()
+    expect(page.get_by_role("heading", name="No other picture of this")).to_be_visible()
     page.get_by_role("radio", name="Looks alike").check()
     expect(page.get_by_role("heading", name="Pictures that look alike")).to_be_visible()
 
@@ -150,4 +159,4 @@ def test_an_unreadable_query_is_explained(visit, console):
     drop(page, {"notes.txt": b"words"})
     expect(page.get_by_role("alert")).to_contain_text("notes.txt")
     expect(page.locator(".stage")).to_have_count(0)
-    console[:] = [line for line in console if "422" not in line]
+    forgive(console, "422")

@@ -1,65 +1,106 @@
 // One picture, large, with its facts and metadata.
 
-import { confirm, openDialog } from "../dialog.js";
+import { confirm, DISCARD, openDialog } from "../dialog.js";
 import { fill, h } from "../dom.js";
-import { bytes, date, dimensions } from "../format.js";
+import { bytes, date, dimensions, number, taken } from "../format.js";
 import { icon } from "../icons.js";
+import { onPage } from "../links.js";
 import { searchAddress } from "../search/query.js";
-import { button, definitions, failure, toast } from "../widgets.js";
+import { button, definitions, failure, iconButton, remark, toast } from "../widgets.js";
 import { isExact, metadataEditor, metadataList } from "./metadata.js";
 
-export function openDetails({ collection, writable }, id, onClose) {
+export function openDetails({ collection, writable }, id, onClose, view) {
   const body = h("div.details");
-  const dialog = openDialog("large", id, body, onClose);
+  let editor = null;
+  const dialog = openDialog("large", id, body, onClose, () => editor?.isUnsaved());
 
   async function remove() {
-    if (
-      !(await confirm(
-        "Remove this picture?",
-        `“${id}” and its metadata will be erased from the collection.`,
-        "Remove",
-      ))
-    )
-      return;
-    dialog.close();
-    await collection.change("removals", { ids: [id] });
+    const consequence = `“${id}” and its metadata will be erased from the collection.`;
+    if (!(await confirm("Remove this picture?", consequence, "Remove"))) return;
+    dialog.close(DISCARD);
+    await collection.remove([id]);
     toast(`Removed ${id}`);
   }
 
-  function show(record) {
-    const facts = definitions({
-      Size: dimensions(record),
-      File: `${record.format.toUpperCase()}, ${bytes(record.size)}`,
-      Added: date(record.added),
-      From: record.source?.path,
-    });
-    const save = (metadata) => collection.change("edits", { edits: [{ id, metadata }] });
+  async function restore() {
+    await collection.move([id], "restore");
+    dialog.close();
+    toast(`Restored ${id}`);
+  }
+
+  function show([record, hit]) {
+    const { links, metadata, missing } = record;
+    const search = h("a.button.primary", {}, icon("search"), "Search for it");
+    const pages = leaves(record, hit?.page ?? 1, (page) => (search.href = searchAddress(id, page)));
+    editor = writable && !missing && isExact(metadata) ? metadataEditor(collection, record) : null;
     const side = [
+      missing &&
+        remark("warning", `Its file vanished on ${date(missing)}, so searches leave it out.`),
       h(
         "div.row",
         {},
-        h("a.button.primary", { href: searchAddress(id) }, icon("search"), "Search for it"),
-        h(
-          "a.button",
-          { href: record.links.original, download: true },
-          icon("download"),
-          "Original",
-        ),
+        missing
+          ? writable && button("Restore", restore, { kind: "primary", symbol: "restore" })
+          : search,
+        h("a.button", { href: links.original, download: true }, icon("download"), "Original"),
       ),
-      facts,
+      facts(record),
       h("h3.label", {}, "Metadata"),
-      writable && isExact(record.metadata)
-        ? metadataEditor(record.metadata, save)
-        : metadataList(record.metadata),
+      editor?.element || metadataList(Object.entries(metadata)) || h("p.quiet", {}, "None."),
       writable && button("Remove picture", remove, { kind: "warning", symbol: "remove" }),
     ];
-    fill(
-      body,
-      h("div.frame", {}, h("img", { src: record.links.view, alt: id, draggable: "false" })),
-      h("div.stack", {}, side),
-    );
+    fill(body, pages, h("div.stack", {}, side));
   }
 
-  collection.record(id).then(show, (error) => fill(body, failure(error)));
+  const load = () =>
+    Promise.all([collection.record(id), view.hit?.(id)]).then(show, (error) =>
+      fill(body, failure(error, button("Try again", load))),
+    );
+  load();
   return dialog;
+}
+
+function facts(record) {
+  const { info } = record;
+  return definitions({
+    Title: info.title,
+    Caption: info.caption,
+    Taken: info.taken && taken(info.taken),
+    Creator: info.creator,
+    Keywords: info.keywords.join(", "),
+    Camera: info.camera,
+    Size: dimensions(record),
+    File: `${record.format.toUpperCase()}, ${bytes(record.size)}`,
+    Added: date(record.added),
+    From: record.source?.path,
+  });
+}
+
+/** The large picture and, for a document, the means to turn its pages. */
+function leaves({ id, links, pages }, first, onTurn) {
+  const frame = h("div.frame");
+  const onchange = () => turn(Math.round(current.value));
+  const current = h("input", {
+    type: "number",
+    min: 1,
+    max: pages,
+    "aria-label": "Page",
+    onchange,
+  });
+  const back = iconButton("back", "Previous page", () => turn(+current.value - 1));
+  const next = iconButton("next", "Next page", () => turn(+current.value + 1));
+
+  function turn(wanted) {
+    const page = Math.min(Math.max(wanted, 1), pages);
+    current.value = page;
+    back.disabled = page === 1;
+    next.disabled = page === pages;
+    const alt = pages > 1 ? `Page ${page} of ${id}` : id;
+    fill(frame, h("img", { src: onPage(links.view, page), alt, draggable: "false" }));
+    onTurn(page);
+  }
+
+  turn(first);
+  const turner = h("div.row.turner", {}, back, "Page", current, `of ${number(pages)}`, next);
+  return h("div.stack", {}, frame, pages > 1 && turner);
 }

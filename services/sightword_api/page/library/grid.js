@@ -1,6 +1,8 @@
 // A grid of any number of pictures. Only the rows near the screen exist.
 
+import { isOutage, serverBack } from "../api.js";
 import { fill, h } from "../dom.js";
+import { count } from "../format.js";
 import { changed } from "../router.js";
 import { searchAddress } from "../search/query.js";
 import { iconLink } from "../widgets.js";
@@ -8,12 +10,15 @@ import { iconLink } from "../widgets.js";
 const TILE = 190; // pixels, at most
 const FEWEST_COLUMNS = 3;
 const SPARE_ROWS = 3; // above and below the screen, so that Tab and scrolling find pictures there
-const CHUNK = 120; // records in one request
+export const CHUNK = 120; // records in one request
 const KEPT_CHUNKS = 40;
 const TALLEST = 8e6; // pixels; browsers cut an element off at about twice this
 
-/** `load(start, count)` gives records, with null for any that is gone. Ends when `signal` fires. */
-export function pictureGrid(total, load, signal) {
+/**
+ * `load(start, count)` gives records, with null for any that is gone. `content(record, index)`
+ * fills a tile. Ends when `signal` fires.
+ */
+export function pictureGrid(total, load, signal, content = (record) => tileContent(record)) {
   const rows = h("ul.tiles");
   const element = h("div.grid", {}, rows);
   const chunks = new Map();
@@ -71,7 +76,7 @@ export function pictureGrid(total, load, signal) {
       const number = Math.floor(index / CHUNK);
       const record = chunks.get(number)?.[index % CHUNK];
       if (!chunks.has(number)) fetchChunk(number);
-      else if (record && !tile.firstChild) fill(tile, tileContent(record));
+      else if (record && !tile.firstChild) fill(tile, content(record, index));
     }
   }
 
@@ -81,6 +86,9 @@ export function pictureGrid(total, load, signal) {
     loading = true;
     try {
       chunks.set(number, await load(number * CHUNK, Math.min(CHUNK, total - number * CHUNK)));
+    } catch (error) {
+      if (!isOutage(error)) throw error;
+      await serverBack();
     } finally {
       loading = false;
     }
@@ -93,11 +101,28 @@ export function pictureGrid(total, load, signal) {
   signal.addEventListener("abort", () => observer.disconnect());
   for (const event of ["scroll", "resize"])
     addEventListener(event, layOut, { signal, passive: true });
-  return { element, layOut, records: () => [...chunks.values()].flat().filter(Boolean) };
+
+  function repaint() {
+    for (const tile of tiles.values()) fill(tile);
+    paint();
+  }
+
+  return { element, layOut, repaint };
 }
 
-function tileContent({ id, links }) {
-  const picture = h("img", { src: links.preview, alt: id, draggable: "false", decoding: "async" });
-  const open = h("a.open", { href: changed({ details: id, compare: null }), title: id }, picture);
-  return [open, iconLink("search", `Search for ${id}`, searchAddress(id))];
+export function tilePicture({ id, links, pages }, caption = id) {
+  return [
+    h("img", { src: links.preview, alt: id, draggable: "false", decoding: "async" }),
+    pages > 1 && h("span.badge", {}, count(pages, "page")),
+    h("span.name", { "aria-hidden": "true" }, h("bdi", {}, caption)),
+  ];
+}
+
+export function tileContent(record, caption) {
+  const { id, missing } = record;
+  const link = { href: changed({ details: id, compare: null }), title: id };
+  return [
+    h("a.open", link, tilePicture(record, caption)),
+    !missing && iconLink("search", `Search for ${id}`, searchAddress(id)),
+  ];
 }

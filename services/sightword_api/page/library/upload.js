@@ -1,6 +1,6 @@
 // Sends files in batches, and shows the progress and the reason for each failure.
 
-import { events } from "../api.js";
+import { announce, isOutage, serverBack } from "../api.js";
 import { confirm } from "../dialog.js";
 import { fill, h } from "../dom.js";
 import { count, number } from "../format.js";
@@ -10,14 +10,19 @@ import { button, iconButton } from "../widgets.js";
 const BATCH_FILES = 16;
 const BATCH_BYTES = 32e6;
 const BATCHES_AT_ONCE = 3;
+// A file that the browser cannot read, or that a proxy refuses, looks like an outage each time.
+const TRIES = 3;
 const OUTCOMES = {
   added: "added",
   replaced: "replaced",
   updated: "updated",
   unchanged: "already there",
   skipped: "skipped",
+  unsent: "not sent",
+  unconfirmed: "not confirmed",
   failed: "failed",
 };
+const UNFINISHED = ["unsent", "unconfirmed", "failed"];
 
 /** A picked file, with the id that `sightword add` would give it. */
 export const named = (file) => ({ id: file.webkitRelativePath || file.name, file });
@@ -28,33 +33,38 @@ function isClutter({ id, file }) {
     .split("/")
     .slice(1)
     .some((part) => part.startsWith("."));
-  return id.includes("/") && (hidden || /^(video|audio|text)\/|pdf|zip|json/.test(file?.type));
+  const other = /^(video|audio|text)\/|zip|json/.test(file?.type) || /\.xmp$/i.test(id);
+  return id.includes("/") && (hidden || other);
 }
 
 /** Add `items`, each an `id` and a `file`, which is null if it could not be opened. */
 export async function upload(collection, items, replace = false) {
   const waiting = items.filter((item) => item.file && !isClutter(item));
-  const panel = progressPanel(items.length, () =>
-    waiting.splice(0).forEach((item) => panel.note(item, { status: "skipped" })),
-  );
+  const stopping = Promise.withResolvers();
+  const panel = progressPanel(items.length, () => {
+    for (const item of waiting.splice(0)) panel.note(item, { status: "unsent" });
+    stopping.resolve(true);
+  });
   for (const item of items) {
     if (isClutter(item)) panel.note(item, { status: "skipped" });
     else if (!item.file) panel.note(item, { status: "failed", error: "It could not be opened." });
   }
 
-  async function send(batch) {
-    const form = {
-      image: batch.map((item) => item.file),
-      id: batch.map((item) => item.id),
-      replace,
-    };
+  async function send(batch, tries = TRIES) {
     try {
-      const { results } = await collection.run("images", { form });
-      batch.forEach((item, index) => panel.note(item, results[index]));
+      const outcomes = await submit(collection, batch, replace);
+      batch.forEach((item, index) => panel.note(item, outcomes[index]));
     } catch (error) {
-      if (batch.length === 1)
-        return panel.note(batch[0], { status: "failed", error: error.message });
-      for (const item of batch) await send([item]); // so that the file at fault fails alone
+      if (isOutage(error) && tries > 1) {
+        const stopped = await panel.pause(Promise.race([stopping.promise, serverBack()]));
+        if (!stopped) return send(batch, tries - 1);
+        for (const item of batch)
+          panel.note(item, { status: item.sent ? "unconfirmed" : "unsent" });
+      } else if (batch.length === 1) {
+        panel.note(batch[0], { status: "failed", error: error.message });
+      } else {
+        for (const item of batch) await send([item], 2); // so that the file at fault fails alone
+      }
     }
   }
 
@@ -72,8 +82,33 @@ export async function upload(collection, items, replace = false) {
   addEventListener("beforeunload", warn);
   await Promise.all(Array.from({ length: BATCHES_AT_ONCE }, work));
   removeEventListener("beforeunload", warn);
-  events.dispatchEvent(new Event("changed"));
-  panel.finish((clashes) => clashChoices(collection, clashes, panel.close));
+  announce();
+
+  const { clashes, rest } = panel.finish();
+  const retry = () => {
+    panel.close();
+    upload(collection, rest, replace);
+  };
+  if (rest.length)
+    panel.offer(h("div.row.end", {}, button(`Try ${count(rest.length, "file")} again`, retry)));
+  if (clashes.length) panel.offer(clashChoices(collection, clashes, panel.close));
+}
+
+/**
+ * One try at a batch, which gives an outcome for each file. A try whose answer was lost may have
+ * stored the file all the same, and the server would then call it "unchanged".
+ */
+async function submit(collection, batch, replace) {
+  const ids = batch.map((item) => item.id);
+  const before = await collection.records(ids);
+  const doubtful = batch.map((item) => item.sent);
+  batch.forEach((item, index) => (item.sent ??= { taken: before[index] !== null }));
+  const form = { image: batch.map((item) => item.file), id: ids, replace };
+  const { results } = await collection.run("images", { form });
+  return results.map((outcome, index) => {
+    if (outcome.status !== "unchanged" || !doubtful[index]) return outcome;
+    return { status: !doubtful[index].taken ? "added" : replace ? "replaced" : "unchanged" };
+  });
 }
 
 /** Phones call every photo `image.jpg`, so a name that is taken needs an easy way out. */
@@ -94,7 +129,11 @@ function clashChoices(collection, clashes, close) {
     )
       return;
     close();
-    upload(collection, clashes, true);
+    upload(
+      collection,
+      clashes.map(({ id, file }) => ({ id, file })),
+      true,
+    );
   };
   const words = h("p", {}, `${count(clashes.length, "name is", "names are")} taken.`);
   return h(
@@ -108,9 +147,11 @@ function clashChoices(collection, clashes, close) {
 function progressPanel(total, onStop) {
   const tally = {};
   const clashes = [];
+  const rest = []; // the files that another try could add
   const title = h("h2", {}, `Adding ${count(total, "file")}`);
   const bar = h("progress", { max: Math.max(total, 1), value: 0, "aria-label": "Files done" });
   const summary = h("p.quiet", { role: "status" });
+  const outage = h("p.error", { role: "alert" });
   const failures = h("ul.failures", { tabindex: 0, "aria-label": "Failed files" });
   const stop = button("Stop", onStop);
   const element = h(
@@ -119,6 +160,7 @@ function progressPanel(total, onStop) {
     h("div.row.apart", {}, title, stop),
     bar,
     summary,
+    outage,
     failures,
   );
   const close = () => element.remove();
@@ -131,17 +173,24 @@ function progressPanel(total, onStop) {
     fill(summary, seen.map((name) => `${number(tally[name])} ${OUTCOMES[name]}`).join(", "));
     if (status === "failed") failures.append(failureRow({ id: item.id, error }));
     if (code === "conflict") clashes.push(item);
+    else if (UNFINISHED.includes(status) && item.file) rest.push(item);
   }
 
-  function finish(choices) {
-    fill(title, tally.failed ? "Finished, with failures" : "Finished");
+  async function pause(until) {
+    fill(outage, "The server does not answer. Adding goes on as soon as it does.");
+    return until.finally(() => fill(outage));
+  }
+
+  function finish() {
+    const stopped = tally.unsent || tally.unconfirmed;
+    fill(title, stopped ? "Stopped" : tally.failed ? "Finished, with failures" : "Finished");
     stop.replaceWith(iconButton("close", "Dismiss", close));
     bar.remove();
-    if (clashes.length) element.append(choices(clashes));
+    return { clashes, rest };
   }
 
-  return { note, finish, close };
+  return { note, pause, finish, close, offer: (choices) => element.append(choices) };
 }
 
-export const failureRow = ({ id, error }) =>
-  h("li", {}, h("p.id", {}, id), h("p.error", {}, error));
+export const failureRow = ({ id, error }, ...actions) =>
+  h("li", {}, h("div", {}, h("p.id", {}, id), h("p.error", {}, error)), actions);

@@ -1,50 +1,143 @@
-// The library: every picture, the newest first.
+// The library: every picture, or those that words and filters leave.
 
 import { fill, h } from "../dom.js";
-import { filterChips, metadataKeys } from "../filters.js";
-import { count } from "../format.js";
-import { current } from "../router.js";
-import { failure, heading, notice } from "../widgets.js";
-import { pictureGrid } from "./grid.js";
+import { filterButton, filterChips } from "../filters.js";
+import { count, taken } from "../format.js";
+import { changed, current, go } from "../router.js";
+import { button, failure, notice, remark, searchBox, select } from "../widgets.js";
+import { pictureGrid, tileContent } from "./grid.js";
 import { invitation } from "./invitation.js";
+import { openListing } from "./listing.js";
+import { selection } from "./selection.js";
+
+const ORDERS = { added: "Last added", taken: "Last taken" };
+const TYPING_MILLISECONDS = 40; // a key held down asks once
 
 export function libraryView(session, leaving) {
   const { collection } = session;
-  const element = h("div");
+  const title = h("h1");
+  const total = h("p.quiet", { role: "status" });
+  const news = h("div");
+  const chips = h("div.row");
+  const toolbar = h("div.toolbar");
+  const body = h("div");
   let showing = new AbortController();
-  leaving.addEventListener("abort", () => showing.abort());
-
-  async function show({ filter }) {
+  let listing = null;
+  let grid = null;
+  let selected = null;
+  let typing;
+  leaving.addEventListener("abort", () => {
     showing.abort();
-    const { signal } = (showing = new AbortController());
-    let grid;
-    const chips = filterChips(filter, () => metadataKeys(grid?.records() ?? []));
-    try {
-      const { total } = await collection.page({ limit: 1, filter }, signal);
-      const newestFirst = async (start, limit) => {
-        const page = await collection.page(
-          { offset: total - start - limit, limit, filter },
-          signal,
-        );
-        return page.images.reverse();
-      };
-      grid = total > 0 ? pictureGrid(total, newestFirst, signal) : null;
-      const nothing = filter.length
-        ? notice("filter", "Nothing passes this filter", "Remove it to see every picture.")
-        : invitation(session);
-      const scroll = scrollY;
-      fill(
-        element,
-        heading("Library", count(total, "picture"), (total > 0 || filter.length > 0) && chips),
-        grid?.element ?? nothing,
-      );
-      grid?.layOut();
-      scrollTo(0, scroll);
-    } catch (error) {
-      signal.throwIfAborted();
-      fill(element, heading("Library", "", chips), failure(error));
-    }
+    clearTimeout(typing);
+  });
+
+  const find = (words) => go(changed({ find: words.trim() || null }), { replace: true });
+  const oninput = () => {
+    clearTimeout(typing);
+    typing = setTimeout(() => find(finder.input.value), TYPING_MILLISECONDS);
+  };
+  const finder = searchBox("Find by name or any field", find, { oninput });
+  const onchange = () => go(changed({ order: order.value === "added" ? null : order.value }));
+  const order = select(ORDERS, "added", { "aria-label": "Order", onchange });
+  const choose = button("Select", () => setSelecting(true), { symbol: "select" });
+  const controls = h(
+    "div.row.controls",
+    {},
+    finder.element,
+    order,
+    filterButton(collection),
+    choose,
+  );
+
+  function setSelecting(on) {
+    const redraw = () => grid?.repaint();
+    selected = on
+      ? selection(
+          session,
+          () => listing,
+          redraw,
+          () => setSelecting(false),
+        )
+      : null;
+    fill(toolbar, selected?.element);
+    choose.disabled = on || !grid;
+    redraw();
   }
 
-  return { element, show, refresh: () => show(current()), collects: () => true };
+  function tiles(place, signal) {
+    const content = (record, index) => {
+      const { id, info } = record;
+      const caption = place.order !== "taken" ? id : info.taken ? taken(info.taken) : "No date";
+      return selected ? selected.tile(record, index, caption) : tileContent(record, caption);
+    };
+    const made = pictureGrid(listing.total, listing.load, signal, content);
+    made.element.classList.toggle("captioned", Boolean(place.find || place.order || place.missing));
+    return made;
+  }
+
+  async function list(place) {
+    showing.abort();
+    const { signal } = (showing = new AbortController());
+    const narrowed = Boolean(place.find) || place.filter.length > 0;
+    if (session.writable) tellOfMissing(place, signal); // they are for the owner alone
+    try {
+      listing = await openListing(collection, place, signal);
+    } catch (error) {
+      signal.throwIfAborted();
+      grid = null;
+      setSelecting(false);
+      controls.hidden = false;
+      fill(total);
+      return fill(
+        body,
+        failure(
+          error,
+          button("Try again", () => list(current())),
+        ),
+      );
+    }
+    grid = listing.total > 0 ? tiles(place, signal) : null;
+    if (!grid) setSelecting(false);
+    choose.disabled = !grid || selected !== null;
+    controls.hidden = !grid && !narrowed;
+    const scroll = scrollY;
+    fill(total, count(listing.total, "picture"), narrowed && " found");
+    fill(body, grid?.element ?? nothing(session, place, narrowed));
+    grid?.layOut();
+    scrollTo(0, scroll);
+  }
+
+  async function tellOfMissing(place, signal) {
+    const link = (missing, ...words) =>
+      h("a", { href: changed({ missing, details: null }) }, words);
+    if (place.missing) {
+      const words =
+        "Their files have vanished. Each is kept for 30 days, and returns by itself if its file does. ";
+      return fill(news, remark("info", words, link(null, "Back to the library")));
+    }
+    const { missing } = await collection.status(signal).catch(() => ({})); // the listing tells why
+    signal.throwIfAborted();
+    const words = missing > 0 && `${count(missing, "picture is", "pictures are")} missing. `;
+    fill(news, words && remark("warning", words, link(true, "Show missing pictures")));
+  }
+
+  // A selection ends when the listing does, so that nothing is acted on that cannot be seen.
+  function show(place) {
+    setSelecting(false);
+    fill(title, place.missing ? "Missing pictures" : "Library");
+    fill(chips, filterChips(place.filter));
+    if (finder.input.value.trim() !== (place.find ?? "")) finder.input.value = place.find ?? "";
+    order.value = place.order ?? "added";
+    return list(place);
+  }
+
+  const top = h("div.heading", {}, h("div", {}, title, total), controls);
+  const element = h("div.library", {}, top, news, chips, toolbar, body);
+  return { element, show, refresh: () => list(current()), collects: () => true };
+}
+
+function nothing(session, { missing }, narrowed) {
+  if (narrowed) return notice("find", "Nothing found", "Try fewer words, or fewer filters.");
+  if (missing) return notice("check", "Nothing is missing", "No picture has lost its file.");
+  return invitation(session);
 }

@@ -3,64 +3,122 @@
 import { openDialog } from "../dialog.js";
 import { fill, h, svg } from "../dom.js";
 import { count } from "../format.js";
+import { onPage } from "../links.js";
 import { current } from "../router.js";
-import { failure, jobProgress, segments } from "../widgets.js";
+import { button, failure, jobProgress, segments } from "../widgets.js";
 import { exampleOf, pictureOf, withAddress } from "./query.js";
-import { outline, VERDICTS } from "./results.js";
+import { isMatch, marks, verdictBadge } from "./results.js";
 
 const SIDE = 1000; // the side that the two pictures share, in the drawing's units
 const GAP = 30;
 const MOST_LINES = 60; // more would hide the pictures
+const SMALL_THING = 0.3; // of the query's area; one that takes less is cut out to be seen
+const MARGIN = 0.12; // around such a thing, as a share of its size
 
-export function openMatch({ collection }, id, onClose) {
-  const body = h("div.stack", {}, jobProgress("Comparing").element);
+export function openMatch({ collection }, id, onClose, view) {
+  const body = h("div.stack");
   const closed = new AbortController();
-  compare(collection, id, closed.signal).then(
-    (pair) => fill(body, comparison(pair)),
-    (error) => fill(body, failure(error)),
-  );
+  function load() {
+    fill(body, jobProgress("Comparing").element);
+    compare(collection, id, view.hit?.(id), closed.signal).then(
+      (pair) => fill(body, comparison(pair)),
+      (error) => fill(body, failure(error, button("Try again", load))),
+    );
+  }
+  load();
   return openDialog("large", id, body, () => {
     closed.abort();
     onClose();
   });
 }
 
-async function compare(collection, id, signal) {
+async function compare(collection, id, searched, signal) {
   const place = current();
   const example = exampleOf(place);
-  if (!example) throw new Error("The picture that was searched for is gone. Drop it here again.");
-  const crop =
-    place.region &&
-    withAddress(await collection.render({ ...example, region: place.region }), signal);
-  const form = crop ? { a: crop.blob } : { a: example.image, a_id: example.id };
-  const [found, a, b] = await Promise.all([
-    collection.compare({ ...form, b_id: id }),
-    crop || pictureOf(collection, example, signal),
-    pictureOf(collection, { id }, signal),
+  if (!example || example.text)
+    throw new Error("The picture that was searched for is gone. Drop it here again.");
+  const [hit, whole, record] = await Promise.all([
+    searched,
+    pictureOf(collection, example, signal),
+    collection.record(id),
   ]);
-  const sized = ({ url }, [width, height]) => ({ url, width, height });
-  return { found, a: sized(a, found.size_a), b: sized(b, found.size_b) };
+  const region = regionAround(hit?.query_outline, whole) ?? place.region;
+  const crop = region && withAddress(await collection.render({ ...example, region }), signal);
+  const form = crop
+    ? { a: crop.blob }
+    : { a: example.image, a_id: example.id, a_page: example.page };
+  const found = await collection.compare({ ...form, b_id: id, b_page: hit?.page }, signal);
+  // The search saw more than this pair: the whole query, and the other pictures of one design.
+  if (hit && !hit.provisional) {
+    const { verdict, outline, differences } = hit;
+    Object.assign(found, { verdict, differences, outline: outline ?? found.outline });
+  }
+  const sized = (url, [width, height]) => ({ url, width, height });
+  const stored = onPage(record.links.view, hit?.page);
+  return {
+    found,
+    page: hit?.page,
+    a: sized((crop || whole).url, found.size_a),
+    b: sized(stored, found.size_b),
+  };
+}
+
+/** "X,Y,W,H" around a small thing, or null. */
+function regionAround(outline, { width, height }) {
+  if (!outline) return null;
+  const [[x, w], [y, h]] = [width, height].map((side, axis) => {
+    const along = outline.map((point) => point[axis]);
+    const [low, high] = [Math.min(...along), Math.max(...along)];
+    const start = Math.max(0, Math.floor(low - MARGIN * (high - low)));
+    return [start, Math.min(side, Math.ceil(high + MARGIN * (high - low))) - start];
+  });
+  return w > 0 && h > 0 && w * h < SMALL_THING * width * height ? [x, y, w, h].join(",") : null;
 }
 
 function comparison(pair) {
-  const { verdict, inliers, mirrored, transform } = pair.found;
-  const drawings = { points: joined(pair), blend: transform && blended(pair) };
-  const canvas = h("div.stack", {}, drawings.points);
-  const verified = verdict !== "similar";
-  const badge = h(verified ? "span.badge.good" : "span.badge", {}, VERDICTS[verdict]);
-  const words =
-    verified && inliers > 0 && `${count(inliers, "point")} agree${mirrored ? ", mirrored" : ""}`;
-  const choices = { points: "Side by side", blend: "Blend" };
+  const { inliers, mirrored, transform, differences = [] } = pair.found;
+  const drawings = {
+    ...(differences.length > 0 && { Differences: joined(pair, "differences") }),
+    "Side by side": joined(pair, "points"),
+    ...(transform && { Blend: blended(pair) }),
+  };
+  const names = Object.keys(drawings);
+  const canvas = h("div.stack", {}, drawings[names[0]]);
+  const facts = [
+    pair.page && `page ${pair.page}`,
+    isMatch(pair.found) && inliers > 0 && `${count(inliers, "point")} agree`,
+    differences.length > 0 && count(differences.length, "place differs", "places differ"),
+    mirrored && "mirrored",
+  ];
+  const words = h("span.quiet", {}, facts.filter(Boolean).join(", "));
+  const choices = Object.fromEntries(names.map((name) => [name, name]));
   const switcher =
-    transform && segments("Show", choices, "points", (name) => fill(canvas, drawings[name]));
+    names.length > 1 && segments("Show", choices, names[0], (name) => fill(canvas, drawings[name]));
   return [
-    h("div.row.apart", {}, h("p.row", {}, badge, h("span.quiet", {}, words)), switcher),
+    h("div.row.apart", {}, h("p.row", {}, verdictBadge(pair.found), words), switcher),
     canvas,
   ];
 }
 
-/** The two pictures with their matching points joined: in a row, or in a column on a phone. */
-function joined({ found, a, b }) {
+/** The hit's differences, carried back into the query by the homography's inverse. */
+function differencesInQuery({ transform, differences }) {
+  if (!transform) return [];
+  const inverse = new DOMMatrix(columns(transform)).inverse();
+  const back = ([x, y]) => {
+    const point = inverse.transformPoint({ x, y });
+    return [point.x / point.w, point.y / point.w];
+  };
+  return differences.map((corners) => corners.map(back));
+}
+
+/** A homography as CSS and the DOM take it: 4 x 4, column by column. */
+function columns([[xx, xy, x1], [yx, yy, y1], [wx, wy, w1]]) {
+  return [xx, yx, 0, wx, xy, yy, 0, wy, 0, 0, 1, 0, x1, y1, 0, w1];
+}
+
+/** The two pictures, with their "points" joined or their "differences" marked. A phone stacks them. */
+function joined({ found, a, b }, shown) {
+  const points = shown === "points" ? found.points : [];
   const column = innerWidth < innerHeight;
   const [scaleA, scaleB] = [a, b].map(
     (picture) => SIDE / (column ? picture.width : picture.height),
@@ -69,8 +127,8 @@ function joined({ found, a, b }) {
   const image = ({ url, width, height }) =>
     svg("image", { href: url, width, height, preserveAspectRatio: "none" });
 
-  const every = Math.ceil(found.points.length / MOST_LINES);
-  const lines = found.points
+  const every = Math.ceil(points.length / MOST_LINES);
+  const lines = points
     .filter((_, index) => index % every === 0)
     .map(([xa, ya, xb, yb]) => {
       const [x1, y1, x2, y2] = [xa * scaleA, ya * scaleA, left + xb * scaleB, top + yb * scaleB];
@@ -89,14 +147,23 @@ function joined({ found, a, b }) {
     {
       viewBox,
       role: "img",
-      "aria-label": "The query and the hit, with their matching points joined",
+      "aria-label": `The query and the hit, with their ${shown === "points" ? "matching points joined" : "differences marked"}`,
     },
-    svg("g", { transform: `scale(${scaleA})` }, image(a)),
+    svg(
+      "g",
+      { transform: `scale(${scaleA})` },
+      image(a),
+      shown === "differences" && marks({ ...a, differences: differencesInQuery(found) }),
+    ),
     svg(
       "g",
       { transform: `translate(${left} ${top}) scale(${scaleB})` },
       image(b),
-      found.outline && outline({ ...b, ...found }),
+      marks(
+        shown === "points"
+          ? { ...b, outline: found.outline }
+          : { ...b, differences: found.differences },
+      ),
     ),
     lines,
   );
@@ -114,13 +181,11 @@ function blended({ found, a, b }) {
   const frame = h("div.blend", {}, h("img", { src: b.url, alt: "The hit" }), query);
   frame.style.setProperty("--ratio", b.width / b.height);
 
-  const [[xx, xy, x1], [yx, yy, y1], [wx, wy, w1]] = found.transform;
+  const [wx, wy, w1] = found.transform[2];
   const [x, y] = found.points[0] ?? [0, 0];
   // A homography's sign is arbitrary, but a browser hides what has a negative w.
   const sign = Math.sign(wx * x + wy * y + w1);
-  const matrix = [xx, yx, 0, wx, xy, yy, 0, wy, 0, 0, 1, 0, x1, y1, 0, w1].map(
-    (value) => value * sign,
-  );
+  const matrix = columns(found.transform).map((value) => value * sign);
   new ResizeObserver(([{ contentRect }]) => {
     query.style.transform = `scale(${contentRect.width / b.width}) matrix3d(${matrix}) scale(${unit})`;
   }).observe(frame);

@@ -1,4 +1,4 @@
-// What is searched for: a stored picture, or a file, which lives only as long as this page.
+// What is searched for: words, a stored picture, or a file, which lives only as long as this page.
 
 import { address, current, go } from "../router.js";
 
@@ -10,8 +10,12 @@ export function searchFor(file) {
   go(address({ upload: token, ...options() }));
 }
 
-/** The address of a search for a stored picture. */
-export const searchAddress = (id) => address({ id, ...options() });
+export const searchForWords = (text) =>
+  text.trim() && go(address({ text: text.trim(), ...options() }));
+
+/** The address of a search for a stored picture, or for a page of it. */
+export const searchAddress = (id, page) =>
+  address({ id, page: page > 1 ? page : null, ...options() });
 
 /** The mode and filters carry over from one search to the next. */
 function options() {
@@ -19,15 +23,16 @@ function options() {
   return view ? {} : { mode, filter };
 }
 
-/** The form field that names a place's query, or null if it has none. */
-export function exampleOf({ id, upload }) {
-  if (id) return { id };
+/** The form fields that name a place's query, or null if it has none. */
+export function exampleOf({ id, page, text, upload }) {
+  if (id) return { id, page };
+  if (text) return { text };
   return files.has(upload) ? { image: files.get(upload) } : null;
 }
 
 /** The query for showing: its address, and its upright size, in which regions are measured. */
 export async function pictureOf(collection, example, signal) {
-  if (example.id) {
+  if (example.id && !example.page) {
     const { links, width, height } = await collection.record(example.id);
     return { url: links.view, width, height };
   }

@@ -16,7 +16,7 @@ const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const percent = (share) => `${share * 100}%`;
 
 /** `onChoose` gets "X,Y,W,H" in the full-size picture's pixels, or null for the whole picture. */
-export function regionPicker({ url, width, height }, onChoose) {
+export function regionPicker({ url, width, height }, overlay, onChoose) {
   const sides = [width, height, width, height];
   let area = null; // x, y, width and height, as shares of the picture
 
@@ -29,7 +29,14 @@ export function regionPicker({ url, width, height }, onChoose) {
   );
   const shade = h("div");
   const picture = h("img", { src: url, alt: "The picture being searched for", draggable: "false" });
-  const element = h("div.picker", { onpointerdown }, picture, h("div.shade", {}, shade), box);
+  const element = h(
+    "div.picker",
+    { onpointerdown },
+    picture,
+    h("div.shade", {}, shade),
+    box,
+    overlay,
+  );
   element.style.setProperty("--ratio", width / height);
 
   function draw(next) {
@@ -51,7 +58,7 @@ export function regionPicker({ url, width, height }, onChoose) {
   }
 
   function onpointerdown(down) {
-    if (down.button !== 0) return;
+    if (down.button !== 0 || down.target.closest("button")) return;
     const frame = element.getBoundingClientRect();
     const at = (event) => [
       clamp((event.clientX - frame.left) / frame.width, 0, 1),
@@ -90,6 +97,7 @@ export function regionPicker({ url, width, height }, onChoose) {
 
   return {
     element,
+    size: { width, height },
     show: (region) => draw(region ? region.split(",").map((pixels, i) => pixels / sides[i]) : null),
     begin() {
       draw([0.25, 0.25, 0.5, 0.5]);

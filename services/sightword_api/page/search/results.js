@@ -1,118 +1,160 @@
-// The hits: verified matches first, outlined, and lookalikes apart.
+// The hits: verified matches first, outlined; then near misses; then lookalikes.
 
 import { h, svg } from "../dom.js";
-import { count, text } from "../format.js";
+import { count, number } from "../format.js";
 import { icon } from "../icons.js";
+import { metadataList } from "../library/metadata.js";
+import { onPage } from "../links.js";
 import { changed } from "../router.js";
 import { iconLink } from "../widgets.js";
 import { searchAddress } from "./query.js";
+import { belonging, things } from "./things.js";
 
-const SHOWN_FIELDS = 2;
+const MOST_FIELDS = 24; // on a card; the details have the rest
 
-export const VERDICTS = { duplicate: "Same picture", match: "Match", similar: "No match" };
+const VERDICTS = { duplicate: "Same picture", match: "Match", similar: "No match" };
 
-export function results(hits, { mode, filter, id }) {
-  if (mode === "similar") {
+export const isMatch = (hit) => hit.verdict !== "similar";
+/** It has the query's design, with other content. */
+export const isSibling = (hit) => !isMatch(hit) && hit.differences?.length > 0;
+
+export function verdictBadge(hit) {
+  if (isSibling(hit)) return h("span.badge.differs", {}, "Differs");
+  return h(
+    isMatch(hit) ? "span.badge.good" : "span.badge",
+    {},
+    isMatch(hit) && icon("check"),
+    VERDICTS[hit.verdict],
+  );
+}
+
+/** With `cut`, more hits follow these. With `provisional`, a closer look may yet change them. */
+export function results(hits, { mode, filter, id, text }, { cut, provisional }) {
+  const where = filter.length ? "among the pictures that pass the filter" : "in this collection";
+  if (text || mode === "similar") {
+    const [title, about] = text
+      ? ["Pictures that fit the words", "The best first. None is a verified match."]
+      : ["Pictures that look alike"];
     return hits.length
-      ? group("Pictures that look alike", null, "lookalikes", hits)
-      : verdict("Nothing to show", filter, id);
+      ? group(title, about, "lookalikes", hits.map(lookalikeCard))
+      : verdict("nothing", "Nothing to show", `There is no picture to rank ${where}.`);
   }
-  const matches = hits.filter((hit) => hit.verdict !== "similar");
-  const others = hits.filter((hit) => hit.verdict === "similar");
+
+  const matches = hits.filter(isMatch);
+  const siblings = hits.filter(isSibling);
+  const others = hits.filter((hit) => !isMatch(hit) && !isSibling(hit));
+  const none = id
+    ? verdict("plain", "No other picture of this", `It is the only one ${where}.`)
+    : verdict("nothing", "No match", `This picture was not found ${where}.`);
   return [
     matches.length
-      ? group(
-          count(matches.length, "match", "matches"),
-          "The outline marks what matched.",
-          "matches",
-          matches,
-        )
-      : verdict("No match", filter, id),
+      ? matchGroup(matches, cut && matches.length === hits.length, provisional)
+      : !provisional && none,
+    siblings.length > 0 &&
+      group(
+        "Alike, but not the same",
+        "What differs is marked.",
+        "siblings",
+        siblings.map(recordCard),
+      ),
     others.length > 0 &&
       group(
         "Lookalikes",
         "The closest of the rest. None is a verified match.",
         "lookalikes",
-        others,
+        others.map(lookalikeCard),
       ),
   ];
 }
 
-function verdict(title, filter, id) {
-  const where = filter.length ? "among the pictures that pass the filter" : "in this collection";
-  const words = id
-    ? `There is no other picture of this ${where}.`
-    : `This picture was not found ${where}.`;
-  return h("div.nothing", {}, icon("none"), h("div", {}, h("h2", {}, title), h("p", {}, words)));
+function matchGroup(matches, cut, provisional) {
+  const found = things(matches).length;
+  const tally = count(matches.length, "match", "matches");
+  const [title, about] =
+    found > 1
+      ? [
+          `${number(found)} things found`,
+          `${cut ? "At least " : ""}${tally}, numbered as in the query.`,
+        ]
+      : [tally, "The outline marks what matched."];
+  const honest = provisional ? `${title} so far` : cut ? `At least ${title}` : title;
+  return group(honest, about, "matches", matches.map(recordCard));
 }
 
-function group(title, about, kind, hits) {
+function verdict(kind, title, words) {
+  const symbol = icon(kind === "nothing" ? "none" : "info");
+  return h(`div.verdict.${kind}`, {}, symbol, h("div", {}, h("h2", {}, title), h("p", {}, words)));
+}
+
+function group(title, about, kind, cards) {
   const top = h("div.caption", {}, h("h2", {}, title), about && h("p.quiet", {}, about));
-  const cards = hits.map(kind === "matches" ? matchCard : lookalikeCard);
   return h("section", {}, top, h(`ul.cards.${kind}`, {}, cards));
 }
 
-function thumbnail(hit, overlay, large = false) {
-  const picture = h("img", {
-    src: large ? hit.links.view : hit.links.preview,
-    alt: `Search for ${hit.id}`,
-    draggable: "false",
-    loading: "lazy",
-  });
-  return h(
-    "a.frame",
-    { href: searchAddress(hit.id), title: "Search for this picture" },
-    picture,
-    overlay,
-  );
+function picture({ links, page }, alt, large = false) {
+  const src = onPage(large ? links.view : links.preview, page);
+  return h("img", { src, alt, draggable: "false", loading: "lazy" });
 }
 
-const detailsLink = (hit) => iconLink("info", `Details of ${hit.id}`, changed({ details: hit.id }));
 const name = (hit) => h("p.name", { title: hit.id }, h("bdi", {}, hit.id));
+const pageBadge = ({ page }) => page && h("span.badge.leaf", {}, `Page ${number(page)}`);
+const searchLink = ({ id, page }) =>
+  iconLink("search", `Search for ${id}`, searchAddress(id, page));
 
-/** A lone match is shown large. */
-function matchCard(hit, _, { length }) {
-  const facts = [hit.inliers > 0 && count(hit.inliers, "point"), hit.mirrored && "mirrored"].filter(
-    Boolean,
+/** A hit with its record. A lone one is shown large. */
+function recordCard(hit, _, { length }) {
+  const { id, width, height, inliers, mirrored } = hit;
+  const facts = [isMatch(hit) && inliers > 0 && count(inliers, "point"), mirrored && "mirrored"];
+  const fields = Object.entries(hit.metadata);
+  const details = changed({ details: id });
+  const compare = changed({ compare: id });
+  const thing = isMatch(hit) && hit.thing;
+  const frame = h(
+    "a.frame",
+    { href: compare, title: "Compare" },
+    picture(hit, `What matched in ${id}`, length === 1),
+    svg("svg", { viewBox: `0 0 ${width} ${height}`, "aria-hidden": "true" }, marks(hit)),
+    thing && h("span.number", {}, thing),
+    pageBadge(hit),
   );
-  const fields = Object.entries(hit.metadata).slice(0, SHOWN_FIELDS);
-  const compare = { href: changed({ compare: hit.id }), "aria-label": `Compare with ${hit.id}` };
-  return h(
-    "li.card",
+  const about = h(
+    "div.about",
     {},
-    thumbnail(
-      hit,
-      hit.outline &&
-        svg(
-          "svg",
-          { viewBox: `0 0 ${hit.width} ${hit.height}`, "aria-hidden": "true" },
-          outline(hit),
-        ),
-      length === 1,
-    ),
+    h("p.row", {}, verdictBadge(hit), h("span.quiet", {}, facts.filter(Boolean).join(", "))),
+    name(hit),
+    metadataList(fields.slice(0, MOST_FIELDS)),
+    fields.length > MOST_FIELDS &&
+      h("a.quiet", { href: details }, `All ${count(fields.length, "field")}`),
     h(
-      "div.about",
+      "div.row.actions",
       {},
       h(
-        "p.row",
-        {},
-        h("span.badge.good", {}, icon("check"), VERDICTS[hit.verdict]),
-        h("span.quiet", {}, facts.join(", ")),
+        "a.button",
+        { href: compare, "aria-label": `Compare with ${id}` },
+        icon("compare"),
+        "Compare",
       ),
-      name(hit),
-      fields.map(([key, value]) => h("p.line.quiet", {}, `${key}: ${text(value)}`)),
-      h("div.row.apart", {}, h("a.button", compare, icon("compare"), "Compare"), detailsLink(hit)),
+      searchLink(hit),
+      iconLink("info", `Details of ${id}`, details),
     ),
   );
+  return belonging(h("li.card", {}, frame, about), thing);
 }
 
 function lookalikeCard(hit) {
-  return h("li.card", {}, thumbnail(hit), h("div.about", {}, name(hit), detailsLink(hit)));
+  const link = { href: changed({ details: hit.id }) };
+  const frame = h("a.frame", link, picture(hit, `Details of ${hit.id}`), pageBadge(hit));
+  return h("li.card", {}, frame, h("div.about", {}, name(hit), searchLink(hit)));
 }
 
-/** The matched area, with the rest dimmed. An `<svg>` of its own clips it to the picture. */
-export function outline({ outline: corners, width, height }) {
-  const points = corners.join(" ");
-  const outside = svg("path.dimmed", { d: `M0 0H${width}V${height}H0zM${points}z` });
-  return svg("svg", { width, height }, outside, svg("polygon.outline", { points }));
+/** The matched area, with the rest dimmed, and the differences. Its own `<svg>` clips them. */
+export function marks({ outline, differences, width, height }) {
+  const points = outline?.join(" ");
+  return svg(
+    "svg",
+    { width, height },
+    points && svg("path.dimmed", { d: `M0 0H${width}V${height}H0zM${points}z` }),
+    points && svg("polygon.outline", { points }),
+    differences?.map((corners) => svg("polygon.difference", { points: corners.join(" ") })),
+  );
 }

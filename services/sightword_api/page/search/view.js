@@ -1,18 +1,16 @@
 // The search view: the welcome screen, or a query beside its hits.
 
 import { fill, h } from "../dom.js";
-import { filterChips, metadataKeys } from "../filters.js";
+import { filterButton, filterChips } from "../filters.js";
 import { invitation } from "../library/invitation.js";
 import { changed, current, go } from "../router.js";
-import { button, failure, segments } from "../widgets.js";
+import { button, segments } from "../widgets.js";
+import { answerArea } from "./answer.js";
 import { exampleOf, pictureOf } from "./query.js";
 import { regionPicker } from "./region.js";
-import { results } from "./results.js";
-import { pickers, welcome } from "./welcome.js";
+import { lightUpThings, outlines } from "./things.js";
+import { pickers, welcome, wordsBox } from "./welcome.js";
 
-// Each card costs a request and a decode, and in a match the first few are what matters.
-const FIRST_HITS = { match: 15, similar: 30 };
-const MOST_HITS = 900; // no more is offered past this: the page would slow down
 const MODES = { match: "Same thing", similar: "Looks alike" };
 
 export function searchView(session, leaving) {
@@ -23,49 +21,84 @@ export function searchView(session, leaving) {
   let empty = false;
   leaving.addEventListener("abort", () => [asking, query?.gone].forEach((work) => work?.abort()));
 
-  async function show(place) {
+  function retry() {
+    query.subject = null; // its picture may have failed as well
+    show(current());
+  }
+
+  async function show(place, stale = false) {
     asking.abort();
     const { signal } = (asking = new AbortController());
     const example = exampleOf(place);
-    const subject = example?.id ?? example?.image;
+    const subject = example && (example.image ?? JSON.stringify(example));
     if (query?.subject !== subject) {
       query?.gone.abort();
-      query = example && { subject, ...querySheet(collection, example) };
+      const gone = new AbortController();
+      const sheet = example?.text ? wordsSheet : pictureSheet;
+      query = example && { subject, gone, ...sheet(collection, example, retry, gone.signal) };
       if (query) fill(element, query.element);
     }
     empty = false;
-    if (query) return query.search(place, signal);
+    if (query) return query.search(place, signal, stale);
 
     const { images } = await collection.status(signal);
     const screen = images
-      ? await welcome(collection, images, signal)
+      ? await welcome(collection, images, place, signal)
       : [h("h1.unseen", {}, "Search"), invitation(session)];
     signal.throwIfAborted();
     empty = !images;
     fill(element, screen);
   }
 
-  return { element, show, refresh: () => show(current()), collects: () => empty };
+  return {
+    element,
+    show,
+    refresh: () => show(current(), true),
+    hit: (id) => query?.hit(id),
+    collects: () => empty,
+  };
 }
 
-function querySheet(collection, example) {
-  const gone = new AbortController();
+function wordsSheet(collection, example, retry) {
+  const answer = answerArea(collection, example, () => {}, retry);
+  const chips = h("div.row");
+  const box = wordsBox("Describe it in words", example.text).element;
+  const options = h("div.row.options", {}, box, chips, filterButton(collection));
+  const search = (place, ...rest) => {
+    fill(chips, filterChips(place.filter));
+    return answer.show(place, ...rest);
+  };
+  const element = h("div.words", {}, h("h1.unseen", {}, example.text), options, answer.element);
+  return { element, search, hit: answer.hit };
+}
+
+function pictureSheet(collection, example, retry, gone) {
   const stage = h("div.stage");
-  const regionControls = h("div.row.apart");
-  const filters = h("div.row");
-  const hitsArea = h("div.hits", { "aria-live": "polite" });
+  const overlay = h("div.things");
+  const regionControls = h("div.row.apart.area");
+  const chips = h("div.row");
   const modes = segments("Search for", MODES, null, (mode) => go(changed({ mode, limit: null })));
-  let hits = [];
 
   const setRegion = (region) => go(changed({ region, limit: null }));
-  const picker = pictureOf(collection, example, gone.signal).then(
+  const picker = pictureOf(collection, example, gone).then(
     (picture) => {
-      const made = regionPicker(picture, setRegion);
+      const made = regionPicker(picture, overlay, setRegion);
       fill(stage, made.element);
       return made;
     },
     () => stage.remove(), // the search fails for the same cause, and tells it
   );
+
+  function goTo(thing) {
+    const card = answer.element.querySelector(`.card[data-thing="${thing}"]`);
+    card.scrollIntoView({ block: "nearest" });
+    card.querySelector("a").focus({ preventScroll: true });
+  }
+
+  async function showThings(hits) {
+    const ready = await picker;
+    if (ready) fill(overlay, outlines(hits, ready.size, goTo));
+  }
 
   async function showRegion(region) {
     const ready = await picker;
@@ -83,49 +116,28 @@ function querySheet(collection, example) {
     if (focused) action.focus();
   }
 
-  async function search({ mode = "match", region, filter, limit = FIRST_HITS[mode] }, signal) {
-    for (const radio of modes.querySelectorAll("input")) radio.checked = radio.value === mode;
-    fill(
-      filters,
-      filterChips(filter, () => metadataKeys(hits)),
-    );
-    showRegion(region);
-    hitsArea.setAttribute("aria-busy", "true");
-    try {
-      const wanted = Number(limit) + (example.id ? 1 : 0); // a stored picture finds itself
-      const found = await collection.search(
-        { ...example, mode, region, filter, limit: wanted },
-        signal,
-      );
-      hits = found.filter((hit) => hit.id !== example.id && hit.links).slice(0, limit);
-      const more = () => go(changed({ limit: limit * 4 }), { replace: true });
-      const cut = found.length === wanted && limit < MOST_HITS;
-      fill(
-        hitsArea,
-        results(hits, { mode, filter, id: example.id }),
-        cut && button("Show more", more, { kind: "more" }),
-      );
-    } catch (error) {
-      signal.throwIfAborted();
-      fill(hitsArea, failure(error));
-    }
-    hitsArea.setAttribute("aria-busy", "false");
+  function search(place, ...rest) {
+    for (const radio of modes.querySelectorAll("input"))
+      radio.checked = radio.value === (place.mode ?? "match");
+    fill(chips, filterChips(place.filter));
+    showRegion(place.region);
+    return answer.show(place, ...rest);
   }
 
-  const title = h("h1.name", {}, h("bdi", {}, example.id ?? example.image.name));
+  const answer = answerArea(collection, example, showThings, retry);
+  const name = example.page
+    ? `${example.id}, page ${example.page}`
+    : (example.id ?? example.image.name);
   const side = h(
     "div.query.panel",
     {},
-    title,
+    h("h1.name", {}, h("bdi", {}, name)),
     stage,
     regionControls,
     h("div.row.again", {}, pickers("Another picture")),
   );
-  const element = h(
-    "div.search",
-    {},
-    side,
-    h("div", {}, h("div.row.apart.options", {}, modes, filters), hitsArea),
-  );
-  return { element, search, gone };
+  const options = h("div.row.options", {}, modes, chips, filterButton(collection));
+  const element = h("div.search", {}, side, h("div", {}, options, answer.element));
+  lightUpThings(element);
+  return { element, search, hit: answer.hit };
 }

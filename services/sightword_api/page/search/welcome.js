@@ -2,10 +2,11 @@
 
 import * as api from "../api.js";
 import { h } from "../dom.js";
+import { filterChips } from "../filters.js";
 import { count } from "../format.js";
 import { icon } from "../icons.js";
-import { fileButton, PICTURE_FILES } from "../widgets.js";
-import { searchAddress, searchFor, withAddress } from "./query.js";
+import { fileButton, PICTURE_FILES, remark, searchBox } from "../widgets.js";
+import { searchAddress, searchFor, searchForWords, withAddress } from "./query.js";
 
 const SUGGESTIONS = 6;
 
@@ -18,7 +19,9 @@ export function pickers(label, kind) {
   ];
 }
 
-export async function welcome(collection, total, signal) {
+export const wordsBox = (label, value) => searchBox(label, searchForWords, { value });
+
+export async function welcome(collection, total, { upload, filter }, signal) {
   const [examples, recent] = await Promise.all([
     api.examples().then((names) => Promise.all(names.map((name) => exampleCard(name, signal)))),
     collection.page({ offset: Math.max(0, total - SUGGESTIONS), limit: SUGGESTIONS }, signal),
@@ -34,6 +37,7 @@ export async function welcome(collection, total, signal) {
       h("span.quiet", {}, ", or paste one"),
     ),
     h("div.row", {}, pickers("Choose a picture", "primary")),
+    wordsBox("Or describe it in words").element,
   );
   const shelf = (title, cards) =>
     h("section", {}, h("h2.label", {}, title), h("ul.shelf", {}, cards));
@@ -46,6 +50,9 @@ export async function welcome(collection, total, signal) {
       {},
       `Show a photo, a crop or a screenshot, and find it among ${count(total, "picture")}.`,
     ),
+    upload &&
+      remark("info", "A dropped picture is not kept when the page is reloaded. Drop it again."),
+    filter.length > 0 && h("div.row.narrowed", {}, "Searching only where", filterChips(filter)),
     target,
     examples.length
       ? shelf("Or try an example", examples)

@@ -2,57 +2,97 @@
 
 import * as api from "../api.js";
 import { confirm } from "../dialog.js";
-import { h } from "../dom.js";
+import { fill, h } from "../dom.js";
 import { count } from "../format.js";
-import { address, go } from "../router.js";
-import { button, form, iconButton } from "../widgets.js";
+import { address, changed, go } from "../router.js";
+import { button, form, iconButton, notice } from "../widgets.js";
 
-export async function collectionsPanel({ collection, writable }, signal) {
-  const all = (await api.collections()).map((name) => new api.Collection(name));
-  const sizes = await Promise.all(
-    all.map((each) =>
-      each.status(signal).then(
-        (status) => status.images,
-        () => null,
-      ),
-    ),
-  );
+export function collectionsPanel({ collection, writable }, signal) {
+  const list = h("ul.collections");
+  const sizeOf = (name) =>
+    new api.Collection(name).status(signal).then(
+      ({ images }) => count(images, "picture"),
+      () => null,
+    );
 
-  async function drop(doomed, size) {
-    const consequence = `${size === null ? "Its pictures" : count(size, "picture")} and all metadata will be erased. This cannot be undone.`;
-    if (!(await confirm(`Delete “${doomed.name}”?`, consequence, "Delete"))) return;
-    await doomed.drop();
-    api.events.dispatchEvent(new Event("changed"));
+  // A server may hold thousands, so each is counted only when it comes into sight.
+  const counter = new IntersectionObserver((entries) => {
+    for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
+      counter.unobserve(target);
+      sizeOf(target.dataset.name).then((size) => fill(target, size ?? "unreadable"));
+    }
+  });
+  signal.addEventListener("abort", () => counter.disconnect());
+
+  async function drop(name) {
+    const consequence = `${(await sizeOf(name)) ?? "Its pictures"} and all metadata will be erased. This cannot be undone.`;
+    if (!(await confirm(`Delete “${name}”?`, consequence, "Delete"))) return;
+    await new api.Collection(name).drop();
+    if (name === collection.name) go(changed({ collection: null }), { replace: true });
+    api.announce();
   }
 
-  const rows = all.map((each, index) => {
+  function row(name) {
     const link = {
-      href: address({ collection: each.name, view: "status" }),
-      "aria-current": each.name === collection.name && "true",
+      href: address({ collection: name, view: "status" }),
+      "aria-current": name === collection.name && "true",
     };
-    const size = h(
-      "span.quiet",
-      {},
-      sizes[index] === null ? "unreadable" : count(sizes[index], "picture"),
-    );
-    return h(
-      "li",
-      {},
-      h("a.id", link, each.name),
-      size,
-      writable && iconButton("remove", `Delete ${each.name}`, () => drop(each, sizes[index])),
-    );
-  });
+    const size = h("span.quiet", { "data-name": name });
+    counter.observe(size);
+    const remove = writable && iconButton("remove", `Delete ${name}`, () => drop(name));
+    return h("li", {}, h("a.id", link, name), size, remove);
+  }
 
-  const name = h("input", {
+  async function refresh() {
+    const names = await api.collections();
+    counter.disconnect();
+    fill(list, names.map(row));
+  }
+
+  const title = h("h2", {}, "Collections");
+  return { element: h("section.panel.stack", {}, title, list, writable && creation()), refresh };
+}
+
+function creation() {
+  const input = h("input", {
     required: true,
     pattern: String.raw`\s*[\p{L}\p{N}_][\p{L}\p{N}_ .\-]{0,63}`,
     title: "Up to 64 letters, digits, spaces, dots, dashes and underscores",
     placeholder: "New collection",
     "aria-label": "Name of a new collection",
+    oninput: () => input.setCustomValidity(""),
   });
-  // A collection is created by its first picture.
-  const open = () => go(address({ collection: name.value.trim(), view: "library" }));
-  const create = form("form.row.single", open, name, button("Create", null, { type: "submit" }));
-  return [h("h2", {}, "Collections"), h("ul.collections", {}, rows), writable && create];
+
+  async function create() {
+    const made = new api.Collection(input.value.trim());
+    if ((await made.status()).exists) {
+      input.setCustomValidity("There is already a collection of this name.");
+      return input.reportValidity();
+    }
+    await made.create();
+    go(address({ collection: made.name, view: "library" }));
+  }
+
+  return form("form.row.single", create, input, button("Create", null, { type: "submit" }));
+}
+
+/** Stands in for every view of a collection that does not exist. */
+export function absentView({ collection, writable }) {
+  const element = h(
+    "div",
+    {},
+    h("h1.unseen", {}, collection.name),
+    notice(
+      "none",
+      `There is no collection called “${collection.name}”`,
+      "It has been deleted, or its name is mistyped.",
+      h(
+        "a.button.primary",
+        { href: address({ collection: null, view: "status" }) },
+        "See the collections",
+      ),
+      writable && button("Create it", () => collection.create()),
+    ),
+  );
+  return { element, show() {} };
 }

@@ -1,7 +1,7 @@
 // Retraining, with a choice of method.
 
-import { fill, h } from "../dom.js";
-import { button, field, form, jobProgress } from "../widgets.js";
+import { h } from "../dom.js";
+import { button, field, form, select } from "../widgets.js";
 
 const METHODS = {
   signatures:
@@ -14,7 +14,7 @@ const METHODS = {
 
 export const CLUSTERINGS = { kmeans: "k-means", lf: "Leader-follower" };
 
-/** `retrain(settings, watch)` resolves once the new index serves. */
+/** `retrain(settings, place)` reports in `place`, and resolves when it has ended. */
 export function trainingForm(settings, retrain) {
   const methods = Object.entries(METHODS).map(([value, about]) => {
     const radio = h("input", {
@@ -30,10 +30,7 @@ export function trainingForm(settings, retrain) {
       h("span", {}, h("strong", {}, value), h("span.quiet", {}, about)),
     );
   });
-  const options = Object.entries({ "": "The method's own", ...CLUSTERINGS }).map(([value, name]) =>
-    h("option", { value, selected: value === settings.clustering }, name),
-  );
-  const clustering = h("select", {}, options);
+  const clustering = select({ "": "The method's own", ...CLUSTERINGS }, settings.clustering);
   const words = h("input", {
     type: "number",
     min: 1,
@@ -49,13 +46,8 @@ export function trainingForm(settings, retrain) {
       clustering: clustering.value || null,
       words: Number(words.value) || "auto",
     };
-    const progress = jobProgress("Retraining");
-    fill(outcome, progress.element);
     start.disabled = true;
-    await retrain(chosen, progress.show).then(
-      () => fill(outcome, h("p.quiet", {}, "Done. Searches now use the new index.")),
-      (error) => fill(outcome, h("p.error", {}, error.message)),
-    );
+    await retrain(chosen, outcome);
     start.disabled = false;
   }
 

@@ -1,10 +1,13 @@
 // How a collection is doing, kept up to date.
 
+import { announce } from "../api.js";
 import { fill, h } from "../dom.js";
 import { count, number, sentence } from "../format.js";
-import { failureRow } from "../library/upload.js";
-import { definitions, heading, jobProgress } from "../widgets.js";
+import { address } from "../router.js";
+import { definitions, heading, jobProgress, remark } from "../widgets.js";
+import { abilitiesPanel } from "./abilities.js";
 import { collectionsPanel } from "./collections.js";
+import { failuresPanel } from "./failures.js";
 import { CLUSTERINGS, trainingForm } from "./training.js";
 
 const POLL_MILLISECONDS = 1500;
@@ -12,76 +15,94 @@ const POLL_MILLISECONDS = 1500;
 export function statusView(session, signal) {
   const { collection, writable } = session;
   const element = h("div.status");
+  const top = h("div");
   const figures = h("dl.figures");
+  const news = h("div");
   const vocabulary = h("div.stack");
-  const training = h("div");
   const failures = h("div");
-  const collections = h("section.panel.stack");
   const outage = h("p.error", { role: "alert" });
-  let drawn = null;
-  let retraining = false; // this page's own retraining shows its progress by the form
+  const training = jobProgress("Retraining", collection);
+  const abilities = abilitiesPanel(session, retrain);
+  const collections = collectionsPanel(session, signal);
+  const drawn = new Map();
+  let retraining = 0; // this page's own retraining shows its progress where it was asked for
+
+  /** Only what has changed is redrawn, so that selected text and open file pickers survive. */
+  function update(part, facts, content) {
+    if (drawn.get(part) !== JSON.stringify(facts)) fill(part, content());
+    drawn.set(part, JSON.stringify(facts));
+  }
 
   function draw(status) {
+    const { exists, images, pending, failed, missing, behind } = status;
+    const about = `The collection “${collection.name}”${exists ? "" : " does not exist yet"}`;
     fill(outage);
-    if (drawn === (drawn = JSON.stringify(status))) return; // so that selected text stays selected
-    const counts = { Searchable: status.images, Waiting: status.pending, Failed: status.failed };
-    fill(
-      figures,
-      Object.entries(counts).map(([name, value]) =>
-        h("div.panel", {}, h("dt", {}, name), h("dd", {}, number(value))),
+    update(top, about, () => heading("Status", about));
+    update(figures, [images, pending, failed], () =>
+      Object.entries({ Searchable: images, Waiting: pending, Failed: failed }).map(
+        ([name, value]) => h("div.panel", {}, h("dt", {}, name), h("dd", {}, number(value))),
       ),
     );
-    fill(vocabulary, h("h2", {}, "Vocabulary"), describe(status.vocabulary));
-    const progress =
-      status.training?.state === "pending" && !retraining && jobProgress("Retraining");
-    if (progress) progress.show(status.training);
-    fill(training, progress.element);
-    const list = h(
-      "ul.failures",
-      { tabindex: 0, "aria-label": "Failed pictures" },
-      status.failures.map(failureRow),
-    );
-    fill(
+    update(news, [missing, behind], () => writable && warnings(status));
+    update(vocabulary, [status.vocabulary], () => describe(status.vocabulary));
+    update(
       failures,
-      status.failures.length > 0 &&
-        h("section.panel.stack", {}, h("h2", {}, "Pictures that failed"), list),
+      [failed, status.failures],
+      () => status.failures.length > 0 && failuresPanel(session, status),
     );
+    abilities.show(status);
+    training.element.hidden = status.training?.state !== "pending" || retraining > 0;
+    if (!training.element.hidden) training.show(status.training);
   }
 
   const poll = () => collection.status(signal).then(draw, (error) => fill(outage, error.message));
-  const listCollections = async () => fill(collections, await collectionsPanel(session, signal));
 
-  async function retrain(settings, watch) {
-    retraining = true;
-    await collection
-      .run("train", { json: settings, watch, signal })
-      .finally(() => (retraining = false));
+  async function retrain(json, place) {
+    const progress = jobProgress("Retraining", collection);
+    fill(place, progress.element);
+    retraining++;
+    const outcome = await collection.run("train", { json, watch: progress.show, signal }).then(
+      () => h("p.quiet", {}, "Done. Searches now use the new index."),
+      (error) => h(error.code === "cancelled" ? "p.quiet" : "p.error", {}, error.message),
+    );
+    retraining--;
     await poll();
+    fill(place, outcome);
+    announce();
   }
 
   async function show() {
-    const [status] = await Promise.all([collection.status(signal), listCollections()]);
+    const [status] = await Promise.all([collection.status(signal), collections.refresh()]);
     draw(status);
-    const left = h(
-      "div.stack",
+    const index = h(
+      "section.panel.stack",
       {},
-      h("section.panel.stack", {}, vocabulary, training),
-      failures,
-      collections,
+      h("h2", {}, "Vocabulary"),
+      vocabulary,
+      training.element,
     );
-    const columns = h("div.columns", {}, left, writable && trainingForm(status.settings, retrain));
-    fill(
-      element,
-      heading("Status", `The collection “${collection.name}”`),
-      outage,
-      figures,
-      columns,
-    );
+    const left = h("div.stack", {}, failures, abilities.element, collections.element);
+    const right = h("div.stack", {}, index, writable && trainingForm(status.settings, retrain));
+    fill(element, top, outage, figures, news, h("div.columns", {}, left, right));
   }
 
   const timer = setInterval(() => document.hidden || poll(), POLL_MILLISECONDS);
   signal.addEventListener("abort", () => clearInterval(timer));
-  return { element, show, refresh: () => Promise.all([poll(), listCollections()]) };
+  return { element, show, refresh: () => Promise.all([poll(), collections.refresh()]) };
+}
+
+function warnings({ missing, behind }) {
+  const link = h(
+    "a",
+    { href: address({ view: "library", missing: true }) },
+    "Show missing pictures",
+  );
+  const lagging = `${count(behind, "picture")} cannot be indexed in full until the original files are in reach.`;
+  return [
+    missing > 0 &&
+      remark("warning", `${count(missing, "picture is", "pictures are")} missing. `, link),
+    behind > 0 && remark("warning", lagging),
+  ];
 }
 
 function describe(vocabulary) {
