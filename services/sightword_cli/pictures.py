@@ -13,24 +13,39 @@ if TYPE_CHECKING:
     from sightword.schema import Record
 
 Id = Annotated[str, typer.Argument(parser=options.text, metavar="ID")]
+Missing = Annotated[
+    bool, typer.Option("--missing", help="Take the pictures whose files have vanished instead.")
+]
 
 
 def list_pictures(
     session: Session,
     filters: options.Filters = None,
     limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="Only the first.")] = None,
+    missing: Missing = False,
+    csv: Annotated[
+        bool, typer.Option("--csv", help="Ids and metadata, as `add --metadata` reads them.")
+    ] = False,
 ) -> None:
     """List the pictures' ids. The oldest comes first; --json gives whole records."""
+    if csv and session.json:
+        raise typer.BadParameter("give --csv or --json, not both")
     with session.open() as collection:
-        for record in islice(collection.records(filters or []), limit):
+        records = islice(collection.records(filters or [], missing=missing), limit)
+        if csv:
+            from sightword.transfer.metadata import rows_of
+
+            return output.csv(rows_of(records))
+        for record in records:
             if session.json:
                 output.json(record)
             else:
                 output.line(record.id)
+    return None
 
 
 def show(session: Session, id: Id) -> None:
-    """Show a picture's size, source and metadata."""
+    """Show a picture's size, source and metadata, and what its file says about it."""
     with session.open() as collection:
         _print_record(session, collection.get(id))
 
@@ -66,15 +81,17 @@ def remove(
     session: Session,
     ids: Annotated[list[str] | None, typer.Argument(parser=options.text, metavar="ID")] = None,
     filters: options.Filters = None,
+    missing: Missing = False,
 ) -> bool:
     """Remove pictures, by id or by filter. Your own files are never deleted."""
-    if bool(ids) == bool(filters):
-        raise typer.BadParameter("give either ids or --filter")
+    if bool(ids) == bool(filters or missing):
+        raise typer.BadParameter("give either ids or --filter (or --missing)")
     from sightword import limits
     from sightword.transfer.plan import chunks
 
     with session.open() as collection:
-        wanted = dict.fromkeys(ids or [record.id for record in collection.records(filters or [])])
+        chosen = collection.records(filters or [], missing=missing)
+        wanted = dict.fromkeys(ids or [record.id for record in chosen])
         jobs = [collection.submit_removals(chunk) for chunk in chunks(wanted, limits.BATCH_IDS)]
         outcomes = [outcome for job in jobs for outcome in collection.wait(job).results]
         collection.settle()
@@ -107,9 +124,12 @@ def _print_record(session: Session, record: "Record") -> None:
         [
             ("id", record.id),
             ("image", shape),
+            ("pages", record.pages if record.pages > 1 else None),
             ("source", record.source and record.source.path + " (in place)" * record.in_place),
+            ("missing", record.missing and f"since {record.missing}"),
             ("added", record.added),
             ("sha256", record.sha256),
+            *((name, ", ".join(v) if isinstance(v, list) else v) for name, v in record.info if v),
             ("metadata", output.metadata(record.metadata) or None),
         ]
     )

@@ -105,6 +105,31 @@ def test_each_word_of_a_text_must_occur_in_some_value(text, rows):
 
 
 @pytest.mark.parametrize(
+    ("stored", "expression", "found"),
+    [
+        ("Müller\u2019s\xa0café", "k=müller's  café", True),
+        ("\u22123.25", "k=-3.25", True),
+        ("($1,203.25)", "k<-1203", True),
+        ("3,25-", "k<0", True),
+        ("-$4", "k=-4", True),
+        ("(1940)", "k<0", False),
+        ("\uff11\uff12", "k>11", True),
+        *(
+            (day, "k=2001-11-25", True)
+            for day in ("25/11/2001", "11/25/2001", "25.11.2001 9:30", "2001/11/25", "25-Nov-2001")
+        ),
+        ("November 25, 2001", "k>2001-10", True),
+        ("03/12/1999", "k=1999-12", False),
+        ("03/12/1999", "k=1999-03", False),
+        ("03/12/1999", "k=03/12/1999", True),
+    ],
+)
+def test_values_as_spreadsheets_and_people_write_them(stored, expression, found):
+    among = table_of("x", [{"k": stored}], [Info()])
+    assert bool(permitted([expression], among=among)) == found
+
+
+@pytest.mark.parametrize(
     "expression",
     ["price", "=5", "price<cheap", "shop^=x", "n>nan", "n<1,234", "d>1940-13", "id~=", "shop!= "],
 )

@@ -1,8 +1,10 @@
 import pytest
 
 from sightword.errors import InvalidRequest
+from sightword.schema import Record
 from sightword.transfer.add import add_paths
-from sightword.transfer.metadata import Candidate, MetadataFile
+from sightword.transfer.metadata import Candidate, MetadataFile, rows_of
+from sightword.transfer.spreadsheet import write_sheet
 from tests.transfer.folders import contents, fill
 
 IDS = ["shop/1.jpg", "shop/2.jpg", "shop/x/cafe\u0301.JPG", "shop/x/b.jpg", "shop/y/b.jpg"]
@@ -40,6 +42,11 @@ def test_a_number_that_could_be_read_two_ways_is_kept_and_named_once(tmp_path):
     assert problem.startswith('line 2: the comma in "price" (1,200) could mark thousands')
 
 
+def test_a_date_that_could_be_read_two_ways_is_named(tmp_path):
+    _, (problem,) = apply(tmp_path, "file;made\n1.jpg;25/12/1999\n2.jpg;03/12/1999\n")
+    assert problem.startswith('line 3: the date in "made" (03/12/1999) could start with the day')
+
+
 def test_rows_that_cannot_be_used_are_reported(tmp_path):
     rows = ["file,k", "b.jpg,1", "z.jpg,2", ",3", "1.jpg,4", "1.jpg,5", "other/z.jpg,6"]
     edits, problems = apply(tmp_path, "\n".join([*rows, "2.jpg," + "x" * 70_000]))
@@ -64,6 +71,49 @@ def test_rows_that_cannot_be_used_are_reported(tmp_path):
 def test_a_file_of_no_use_is_refused(tmp_path, text, cause):
     with pytest.raises(InvalidRequest, match=cause):
         apply(tmp_path, text)
+
+
+AWKWARD = {
+    "=cmd.jpg": {"title": "-5 °C;=1", "price": 7.5, "sold": True, "tags": ["a", "b"], "id": "x"},
+    "cafe\u0301.jpg": {"title": " two\r\nlines ", "price": -3, "tags": "c", "size": {"cm": None}},
+    "b": {
+        "made": "1999-12-25",
+        "code": "007",
+        "serial": 624257033651527681,
+        "tiny": 1e-7,
+        "=k": "'=v",
+        "a (JSON)": "t",
+    },
+    "B": {},
+}
+
+
+def written(path):
+    records = (Record.model_construct(id=id, metadata=values) for id, values in AWKWARD.items())
+    with path.open("w", encoding="utf-8", newline="") as file:
+        write_sheet(file, rows_of(records))
+    return path
+
+
+@pytest.mark.parametrize("day", [b"12/25/1999", b"36519"])
+def test_a_listing_that_is_read_back_changes_only_what_was_edited(tmp_path, day):
+    path = written(tmp_path / "m.csv")
+    pictures = [Candidate(id, None, values, True) for id, values in AWKWARD.items()]
+    assert MetadataFile(path).edits(pictures) == ([], [])
+
+    path.write_bytes(path.read_bytes().replace(b"1999-12-25", day))
+    path.write_bytes(path.read_bytes().replace(b'"true"', b"TRUE").replace(b"7.5", b"8"))
+    (edit,), _ = MetadataFile(path).edits(pictures)
+    assert edit.metadata == AWKWARD["=cmd.jpg"] | {"price": "8"}
+
+
+def test_a_listing_gives_bare_pictures_its_lists_and_text(tmp_path):
+    bare = [Candidate(id, None, {}, True) for id in AWKWARD]
+    (first, second, third), problems = MetadataFile(written(tmp_path / "m.csv")).edits(bare)
+    assert first.metadata == AWKWARD[first.id] | {"price": "7.5", "sold": "true"}
+    assert second.metadata == AWKWARD[second.id] | {"price": "-3", "title": "two\nlines"}
+    assert third.metadata == AWKWARD["b"] | {"serial": "624257033651527681", "tiny": "1e-07"}
+    assert problems == []
 
 
 def test_metadata_is_merged_and_can_be_filtered(collection, tmp_path):

@@ -2,6 +2,8 @@ import csv
 import io
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from sightword.errors import InvalidRequest
 from sightword.transfer.spreadsheet import read_sheet, write_sheet
@@ -57,6 +59,16 @@ def test_what_is_unclear_is_named(tmp_path, content, cause):
 def test_text_is_never_written_as_a_formula():
     write_sheet(file := io.StringIO(), [["=1+1", " @x", "-a", "a;=b", 'c"\n', -3]])
     assert next(csv.reader(io.StringIO(file.getvalue()))) == [
-        *("'=1+1", "' @x", "'-a", "a;=b", 'c"\n', "-3")
+        *("'=1+1", "' @x", "'-a", "a;'=b", 'c"\n', "-3")
     ]
-    assert '"a;=b"' in file.getvalue()
+
+
+@settings(derandomize=True, max_examples=150, deadline=None, database=None)
+@given(st.text("a=-'\";,\t\n ", max_size=8))
+def test_what_is_written_is_safe_under_any_separator_and_reads_back(tmp_path_factory, text):
+    write_sheet(file := io.StringIO(), [["file", "note"], ["a.jpg", text]])
+    for separator in ",;\t":
+        rows = csv.reader(io.StringIO(file.getvalue()), delimiter=separator)
+        assert not [cell for row in rows for cell in row if cell.lstrip(" ").startswith(("=", "-"))]
+    (row,) = read(tmp_path_factory.getbasetemp(), file.getvalue()).rows
+    assert row.cells.get("note", "") == text.strip()

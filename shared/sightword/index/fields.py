@@ -16,6 +16,7 @@ from sightword.schema import Record
 
 END = b"\xff"  # of each value's text; UTF-8 never holds this byte
 ACCENTS = re.compile("[\u0300-\u036f]")
+PLAIN_PUNCTUATION = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2013\u2014", "''\"\"---")
 
 Scale = Literal["number", "date"]
 
@@ -38,7 +39,7 @@ def composed(text: str) -> str:
 def term(key: str, text: str) -> int:
     """The same for "7" and "7.00", and for "north" and "North", but not for "7" and "007"."""
     number = None if is_code(text) else number_in(text)
-    return hashed(key, composed(text.casefold()) if number is None else number)
+    return hashed(key, _folded(text) if number is None else number)
 
 
 def id_term(id: str) -> int:
@@ -47,9 +48,8 @@ def id_term(id: str) -> int:
 
 
 def searchable(text: str) -> bytes:
-    """Without case or accents, and with single spaces."""
-    bare = composed(ACCENTS.sub("", unicodedata.normalize("NFKD", text))).casefold()
-    return " ".join(bare.split()).encode(errors="replace")
+    """Without accents either."""
+    return _folded(ACCENTS.sub("", unicodedata.normalize("NFKD", text))).encode(errors="replace")
 
 
 def values_of(record: Record) -> list[tuple[str, str]]:
@@ -83,6 +83,13 @@ def cells_of(record: Record) -> dict[str, np.ndarray]:
         "span_keys": np.array([key for key, _ in spans], np.uint64),
         "spans": np.array([span for _, span in spans], np.float64).reshape(-1, 2),
     }
+
+
+def _folded(text: str) -> str:
+    """Without the differences that typing makes: case, spacing, and the shapes of punctuation."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).translate(PLAIN_PUNCTUATION)
+    return " ".join(text.casefold().split())
 
 
 def _leaves(value: Any, key: str) -> Iterator[tuple[str, str]]:

@@ -12,6 +12,9 @@ GROUPED = re.compile(
 AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}", re.ASCII)
 CODE = re.compile(r"[+-]?0\d.*|\d+e\d+", re.ASCII | re.IGNORECASE)
 PADDING = "$€£¥ \xa0\u202f"
+# Accountants' negatives. Without decimals, "(1940)" and "1940-" are more likely years.
+OWED = re.compile(r"\(([^()-]*[.,]\d\d)\)|([^()-]*[.,]\d\d)-")
+PLAIN_SIGNS = {0x2212: "-", **{code: code - 0xFEE0 for code in range(0xFF0B, 0xFF1A)}}  # full-width
 LONGEST = 100  # characters
 
 
@@ -27,7 +30,7 @@ def is_code(text: str) -> bool:
 
 def number_in(text: str) -> int | float | None:
     """Whole numbers come back as int, so that 5.0 is 5 and long serial numbers stay exact."""
-    if len(text := _bare(text)) > LONGEST or AMBIGUOUS.fullmatch(text):
+    if len(text) > LONGEST or AMBIGUOUS.fullmatch(text := _bare(text)):
         return None
     if DECIMAL_COMMA.fullmatch(text):
         text = text.replace(",", ".")
@@ -42,4 +45,7 @@ def number_in(text: str) -> int | float | None:
 
 
 def _bare(text: str) -> str:
-    return text.strip().strip(PADDING)
+    bare = text.strip().strip(PADDING)[: LONGEST + 1].translate(PLAIN_SIGNS)
+    if owed := OWED.fullmatch(bare):
+        bare = f"-{owed[1] or owed[2]}"
+    return "-" + bare[1:].lstrip(PADDING) if bare.startswith("-") else bare

@@ -1,17 +1,21 @@
-"""Gives pictures the metadata in a CSV file: one column names the picture, the others are keys."""
+"""Metadata in a CSV file: one column names the picture, and the others are keys."""
 
+import json
 import os
-import unicodedata
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from enum import IntEnum
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from sightword.errors import InvalidRequest
-from sightword.index.numerals import is_ambiguous
+from sightword.index import dates
+from sightword.index.fields import composed
+from sightword.index.numerals import is_ambiguous, is_code, number_in
 from sightword.interface.inputs import path_text, to_path
 from sightword.pictures.formats import EXTENSIONS
-from sightword.schema import Edit, checked
+from sightword.schema import Edit, Record, checked
 from sightword.transfer.origin import extension
 from sightword.transfer.spreadsheet import Row, plain, read_sheet
 
@@ -19,6 +23,7 @@ NAMING_HEADINGS = {"id", "path", "file", "filename", "filepath", "name", "image"
 NAMING_HEADINGS |= {"photo", "imageid", "imagename", "imagefile", "imagepath", "sourcefile"}
 
 SAMPLE_ROWS = 20  # in which to spot a column of file names that has some other heading
+JSON_HEADING = re.compile(r"(?P<key>.*?) ?[(\uff08]JSON[)\uff09]", re.DOTALL)  # lists and the like
 
 
 class Candidate(NamedTuple):
@@ -44,12 +49,31 @@ class Match(NamedTuple):
     pictures: list[Candidate]
 
 
+def rows_of(records: Iterable[Record]) -> Iterator[list[object]]:
+    """Headings, then each picture's id and metadata, as `MetadataFile` reads them back."""
+    pictures = [(record.id, record.metadata) for record in records]
+    as_json: dict[str, bool] = {}
+    for _, metadata in pictures:
+        for key, value in metadata.items():
+            is_plain = isinstance(value, str | int | float) and key.strip() not in ("", "id")
+            as_json[key] = as_json.get(key) or not is_plain or bool(JSON_HEADING.fullmatch(key))
+
+    def cell(key: str, value: Any) -> object:
+        is_json = as_json[key] or isinstance(value, bool)
+        return json.dumps(value, ensure_ascii=False) if is_json else value
+
+    yield ["id", *(f"{key} (JSON)" if is_json else key for key, is_json in as_json.items())]
+    for id, metadata in pictures:
+        yield [id, *(cell(key, metadata[key]) if key in metadata else "" for key in as_json)]
+
+
 class MetadataFile:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.name = path_text(path)
-        self._folder = to_path(path).parent.resolve()
+        self._folder = Path(path_text(to_path(path).parent.resolve()))
         self._sheet = read_sheet(to_path(path), NAMING_HEADINGS)
-        if any(map(_is_file_name, self._sheet.headings)):
+        is_named = any(plain(heading) in NAMING_HEADINGS for heading in self._sheet.headings)
+        if not is_named and any(map(_is_file_name, self._sheet.headings)):
             raise InvalidRequest(f'{self.name} has no headings; start it like "file,title,price"')
         if len(self._sheet.headings) < 2 or not self._sheet.rows:
             raise InvalidRequest(
@@ -67,17 +91,19 @@ class MetadataFile:
                 f"no row of {self.name} names a picture in the collection (line {first.line} has "
                 f'{first.cells.get(column, "")!r} under "{column}"); give ids or file names'
             )
-        given: dict[str, dict[str, str]] = {}
+        given: dict[str, dict[str, Any]] = {}
         edits, problems = {}, []
         for row in self._sheet.rows:
-            values = {key: value for key, value in row.cells.items() if key != column}
             try:
                 picture = _only(row, column, matches[column].get(row.line))
+                values = dict(
+                    _entry(*cell, picture) for cell in row.cells.items() if cell[0] != column
+                )
                 earlier = given.get(picture.id, {})
                 if clash := [key for key in values if earlier.get(key, values[key]) != values[key]]:
                     raise InvalidRequest(f'an earlier row gives {picture.id} another "{clash[0]}"')
                 values = earlier | values
-                if any(picture.metadata.get(key) != value for key, value in values.items()):
+                if picture.metadata | values != picture.metadata:
                     edits[picture.id] = checked(Edit, id=picture.id, metadata=values, merge=True)
                 given[picture.id] = values
             except InvalidRequest as error:
@@ -85,13 +111,12 @@ class MetadataFile:
         return list(edits.values()), problems + self._doubts()
 
     def _doubts(self) -> list[str]:
-        """For each column, the first number that filters cannot read."""
+        """For each column, the first number or date that filters cannot read."""
         doubts = {
-            key: f'{self.name}, line {row.line}: the comma in "{key}" ({cell}) could mark '
-            "thousands or decimals, so a range filter skips such values; save them without it"
+            key: f"{self.name}, line {row.line}: {doubt}"
             for row in reversed(self._sheet.rows)
             for key, cell in row.cells.items()
-            if is_ambiguous(cell)
+            if (doubt := _doubt(key, cell))
         }
         return list(doubts.values())
 
@@ -123,13 +148,45 @@ class MetadataFile:
         return matches
 
     def _meanings(self, cell: str) -> Iterator[tuple[Likeness, str]]:
-        yield Likeness.ID, cell
-        yield Likeness.PATH, path_text(os.path.normpath(self._folder / cell.replace("\\", "/")))
+        yield Likeness.ID, composed(cell)
+        path = os.path.normpath(self._folder / cell.replace("\\", "/"))
+        yield Likeness.PATH, composed(path)
         yield Likeness.ENDING, _loose(cell).removeprefix("./")
 
 
+def _entry(heading: str, cell: str, picture: Candidate) -> tuple[str, Any]:
+    """A key and its value. A cell that only spells what the picture has leaves that as it is."""
+    if parts := JSON_HEADING.fullmatch(heading):
+        try:
+            return parts["key"], json.loads(cell)
+        except (ValueError, RecursionError):
+            raise InvalidRequest(f'the cell under "{heading}" is not JSON') from None
+    held = picture.metadata.get(heading)
+    if isinstance(held, str):
+        is_same = held.strip().splitlines() == cell.splitlines() or dates.is_rewritten(held, cell)
+    elif isinstance(held, bool):
+        is_same = json.dumps(held) == cell.lower()
+    else:
+        is_same = held is not None and not is_code(cell) and held == number_in(cell)
+    return heading, held if is_same else cell
+
+
+def _doubt(key: str, cell: str) -> str | None:
+    if is_ambiguous(cell):
+        return (
+            f'the comma in "{key}" ({cell}) could mark thousands or decimals, '
+            "so a range filter skips such values; save them without it"
+        )
+    if len(dates.readings(cell)) > 1:
+        return (
+            f'the date in "{key}" ({cell}) could start with the day or the month, '
+            "so a filter on dates skips such values; save them like 1999-12-31"
+        )
+    return None
+
+
 def _names(picture: Candidate) -> set[tuple[Likeness, str]]:
-    names = {(Likeness.ID, picture.id), (Likeness.PATH, picture.path or "")}
+    names = {(Likeness.ID, composed(picture.id)), (Likeness.PATH, composed(picture.path or ""))}
     if picture.wanted:  # a picture elsewhere that merely has the same name is not meant
         for parts in (_loose(name).split("/") for name in (picture.id, picture.path) if name):
             for ending in ("/".join(parts[start:]) for start in range(len(parts))):
@@ -143,7 +200,7 @@ def _is_file_name(cell: str) -> bool:
 
 
 def _loose(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold().replace("\\", "/")
+    return composed(name).strip().casefold().replace("\\", "/")
 
 
 def _merit(heading: str, matches: dict[int, Match]) -> tuple[bool, int, int]:

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -13,6 +14,10 @@ from sightword.interface.inputs import path_text
 
 SEPARATORS = ",;\t|"
 TITLE_ROWS = 20  # how far down the header is looked for
+# Where a formula could start. A spreadsheet that expects semicolons splits a quoted cell too.
+# An apostrophe goes there, even before others, so that reading can always take one away.
+FORMULA_START = r"""(?:^|(?<=[;\t\r\n])){}(?=['" ]*[-=+@])|^{}(?='*[\t\r\n])"""
+UNGUARDED, GUARD = (re.compile(FORMULA_START.format(mark, mark)) for mark in ("", "'"))
 
 
 class Row(NamedTuple):
@@ -55,7 +60,7 @@ def read_sheet(path: Path, expected: Collection[str]) -> Sheet:
     try:
         _, header = next(lines := (r for r in _lines(text, separator) if r[0] >= -minus_line))
         headings = [heading for heading in header if heading]
-        if twice := [heading for heading in headings if headings.count(heading) > 1]:
+        if twice := [heading for heading, count in Counter(headings).items() if count > 1]:
             raise csv.Error(f"line {-minus_line}: two columns are headed {twice[0]!r}")
         rows = [_row(line, cells, header) for line, cells in lines if cells != header]
     except csv.Error as error:
@@ -64,14 +69,10 @@ def read_sheet(path: Path, expected: Collection[str]) -> Sheet:
 
 
 def write_sheet(file: TextIO, rows: Iterable[Sequence[object]]) -> None:
-    """Write CSV in which no text can be taken for a formula."""
+    """Write CSV in which no text can be taken for a formula. `read_sheet` gives the text back."""
     writer = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
     for row in rows:
-        writer.writerow(f"'{cell}" if _is_formula(cell) else cell for cell in row)
-
-
-def _is_formula(cell: object) -> bool:
-    return isinstance(cell, str) and bool(re.match(r"[\t\r\n]|\s*[-=+@]", cell))
+        writer.writerow(UNGUARDED.sub("'", cell) if isinstance(cell, str) else cell for cell in row)
 
 
 def _top(text: str, separator: str) -> list[tuple[int, list[str]]]:
@@ -100,7 +101,7 @@ def _lines(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
         for cells in reader:
             if ended:
                 raise csv.Error("a quote is opened and never closed")
-            if any(trimmed := [cell.strip() for cell in cells]):
+            if any(trimmed := [GUARD.sub("", cell).strip() for cell in cells]):
                 yield line, trimmed
             line = reader.line_num + 1
     except csv.Error as error:
