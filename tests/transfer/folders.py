@@ -1,3 +1,5 @@
+from PIL import ExifTags, Image
+
 from tests.samples import jpeg
 
 
@@ -10,9 +12,21 @@ def fill(folder, files):
 
 
 def counts(summary):
-    names = ("added", "replaced", "updated", "unchanged", "removed", "skipped", "failed")
+    names = ("added", "replaced", "updated", "moved", "unchanged", "removed", "skipped", "failed")
     return {name: getattr(summary, name) for name in names if getattr(summary, name)}
 
 
 def contents(collection):
     return {record.id: record.metadata for record in collection.records()}
+
+
+def missing(collection):
+    return {record.id: record.metadata for record in collection.records(missing=True)}
+
+
+def retagged(data, orientation=1, artist="someone"):
+    """A JPEG with another header, and the same pixels."""
+    exif = Image.Exif()
+    exif.update({ExifTags.Base.Orientation: orientation, ExifTags.Base.Artist: artist})
+    segment = exif.tobytes()
+    return data[:2] + b"\xff\xe1" + (len(segment) + 2).to_bytes(2) + segment + data[2:]

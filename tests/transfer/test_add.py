@@ -74,7 +74,9 @@ def test_the_same_picture_is_stored_again_only_if_it_was_lost(collection, photos
     add_paths(collection, photos, in_place=True)
     os.utime(photos / "a.jpg", (0, 0))
     assert counts(add_paths(collection, photos, sync=True, in_place=True)) == {"unchanged": 3}
-    assert counts(add_paths(collection, photos / "a.jpg", replace=True)) == {"unchanged": 1}
+    assert counts(add_paths(collection, photos / "a.jpg", replace=True, in_place=True)) == {
+        "unchanged": 1
+    }
 
     collection.add(jpeg(555), "e.jpg")
     stored = Path(collection.status().location).rglob("*")
@@ -96,7 +98,7 @@ def test_a_folder_as_people_have_it(collection, tmp_path, monkeypatch):
     good = {"A.JPG": 1, "wrong.png": 2, "bare": 3, os.fsdecode(b"caf\xe9.jpg"): 4, "[b]\n.jpg": 5}
     bad = {"empty.jpg": b"", "cut.jpg": jpeg(6)[:3000], "text.jpg": b"hello", "locked.jpg": 7}
     other = {".DS_Store": b"\0", "._A.JPG": b"\0\5", "@eaDir/A.JPG/t.jpg": 1, "notes.txt": b"BM"}
-    other |= {"clip.MOV": b"\0\0\0\x14ftypqt  ", "shot.NEF": b"MM\0*", "shut/x.jpg": 8}
+    other |= {"clip.MOV": b"\0\0\0\x14ftypqt  ", "a.xmp": b"<x/>", "shut/x.jpg": 8}
     root = fill(tmp_path / "p", good | bad | other)
     fill(tmp_path, {"outside/o.jpg": 9})
     links = {"here": ".", "up": "..", "self": "self", "gone.jpg": "nowhere"}
@@ -114,7 +116,7 @@ def test_a_folder_as_people_have_it(collection, tmp_path, monkeypatch):
         "hidden": 3,
         "not an image": 2,
         "video": 1,
-        "camera raw": 1,
+        "sidecar": 1,
         "broken link": 2,
         "link to a folder already walked": 3,
     }
@@ -174,9 +176,8 @@ def test_sync_and_its_dry_run(collection, photos, tmp_path):
     dry = add_paths(collection, photos, sync=True, dry_run=True)
     assert {change.id: change.status for change in dry.plan} == {
         "photos/a.jpg": "replaced",
-        "photos/moved.jpg": "added",
+        "photos/moved.jpg": "moved",
         "photos/trip/b.jpg": "removed",
-        "photos/trip/c.jpg": "removed",
     }
     assert list(collection.records()) == before
     assert counts(add_paths(collection, photos, sync=True)) == counts(dry)
@@ -213,12 +214,6 @@ def test_sync_removes_nothing_that_it_cannot_see(collection, photos, tmp_path, m
 def test_sync_leaves_a_folder_whose_name_only_starts_the_same(collection, photos, tmp_path):
     add_paths(collection, [photos, fill(tmp_path / os.fsdecode(b"photos\xe9"), {"z.jpg": 7})])
     assert counts(add_paths(collection, photos, sync=True)) == {"unchanged": 3}
-
-
-def test_sync_does_not_replace_another_folders_picture(collection, photos, tmp_path):
-    add_paths(collection, photos)
-    namesake = fill(tmp_path / "other/photos", {"a.jpg": 9})
-    assert counts(add_paths(collection, namesake, sync=True)) == {"failed": 1}
 
 
 def test_room_is_checked_first(collection, tmp_path, monkeypatch):

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 from collections.abc import Iterator
 
 from sightword import limits
@@ -20,3 +21,12 @@ def marked(id: str, sha256: str) -> str:
     stem, suffix = posixpath.splitext(id)
     end = f"~{sha256[:8]}{suffix}"[: limits.ID_LENGTH]
     return stem[: limits.ID_LENGTH - len(end)] + end
+
+
+def unmarked(id: str) -> str:
+    stem, suffix = posixpath.splitext(id)
+    return re.sub(r"~[0-9a-f]{8}$", "", stem) + suffix
+
+
+def is_under(path: str, folder: str) -> bool:
+    return path.startswith(folder) and folder in lineage(path)

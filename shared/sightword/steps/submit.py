@@ -74,7 +74,7 @@ def look_up(snapshot: Snapshot, wanted: Sequence[Lookup]) -> list[Known]:
 
     def is_dismissed(hash: int) -> bool:
         place = dismissed.searchsorted(np.uint64(hash))
-        return place < len(dismissed) and int(dismissed[place]) == hash
+        return dismissed[place : place + 1].tolist() == [hash]
 
     def settled(position: int | None) -> Record | None:
         record = None if position is None else register.record(position)

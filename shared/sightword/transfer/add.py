@@ -1,31 +1,31 @@
 """Adds files, folders and buckets to a collection, and keeps it in step with them."""
 
-import hashlib
 import os
 import shutil
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from pathlib import Path
+from typing import Literal
 
 from sightword import limits
-from sightword.errors import Conflict, InvalidRequest, Unavailable
+from sightword.errors import InvalidRequest, Unavailable
 from sightword.interface.primitives import Primitives
 from sightword.pictures.decode import sniff
-from sightword.schema import Job, Outcome, Upload
+from sightword.schema import Job, Lookup, Move, Outcome, Status, Upload
 from sightword.schema.paths import lineage
 from sightword.transfer.folder import Folder
 from sightword.transfer.metadata import Candidate, MetadataFile
-from sightword.transfer.origin import File, Origin
-from sightword.transfer.plan import Plan, chunks
+from sightword.transfer.origin import Origin
+from sightword.transfer.plan import Addition, Plan, conflict
 from sightword.transfer.summary import Stage, Summary, Watch, failure
+from sightword.transfer.survey import READERS, Options, Survey, chunks
 
 BATCH_IMAGES = 64  # enough that storing a batch costs little beside reading its pictures
 BATCH_BYTES = 64 * 2**20
 IN_FLIGHT = 32  # batches sent and not yet searchable, which keeps as many workers busy
-READERS = 4  # threads, which hide the latency of a bucket or a network disk
 EDITS = 500  # in one write; 32 MB at the limit on metadata
+MOVES = 5000  # in one write, which may rewrite the records of a whole part
 DERIVED_BYTES = 130_000  # a picture's features, preview and share of the index, roughly
 
 AnyPath = str | os.PathLike[str]
@@ -38,6 +38,8 @@ def add_paths(
     replace: bool = False,
     in_place: bool = False,
     sync: bool = False,
+    force: bool = False,
+    beside: bool = False,
     dry_run: bool = False,
     metadata: AnyPath | None = None,
     watch: Watch | None = None,
@@ -48,14 +50,18 @@ def add_paths(
 
     replace: a different picture under the same id is replaced rather than reported.
     in_place: the originals are read from where they are, instead of being copied.
-    sync: edited files are replaced, and pictures whose files have vanished are removed.
+    sync: edited files are replaced, and pictures whose files have vanished become missing.
+    force: sync a folder even if none of its pictures is found there.
+    beside: such a folder is another disk, whose pictures go in beside the earlier ones.
     dry_run: nothing is changed, and the summary's `plan` lists what would be.
     metadata: a CSV file whose rows name pictures, new or old, and give them metadata.
     watch: called with the summary so far, as the work goes on.
     """
+    if force and (beside or not sync):
+        raise InvalidRequest("--force goes with --sync, and not with --beside")
     sheet = None if metadata is None else MetadataFile(metadata)
     status = collection.status()
-    data = None if "://" in status.location else Path(status.location)
+    data = data_folder(status)
     paths = [paths] if isinstance(paths, str | os.PathLike) else paths
     origins = [_origin(path, data) for path in paths]
     if in_place and not (data and all(isinstance(origin, Folder) for origin in origins)):
@@ -64,19 +70,25 @@ def add_paths(
     run = _Run(collection, watch or (lambda summary: None), dry_run)
     if status.pending:  # an add that was cut short; only finished writes can be looked up
         run.settle()
-    with closing(Plan(collection, origins, replace=replace, sync=sync)) as plan:
-        run.begin("looking")
-        plan.make(run.summary, run.watch)
-        if data and not dry_run:
-            _check_space(data, plan, in_place)
-        run.add(plan, in_place)
-        run.remove([record.id for record in plan.vanished])
-        if sheet:
-            run.describe(sheet, plan, {origin.root for origin in origins})
+    options = Options(replace=replace, in_place=in_place, sync=sync, force=force, beside=beside)
+    survey = Survey(collection, origins, options, run.summary, run.watch)
+    run.begin("looking")
+    (plan := Plan(survey)).make()
+    if data and not dry_run:
+        _check_space(data, plan.additions, in_place)
+    run.move(plan)
+    run.add(plan)
+    run.erase(survey, plan.superseded)
+    if sheet:
+        run.describe(sheet, plan, survey.named)
     if not dry_run:
         run.settle()
     run.begin("done")
     return run.summary
+
+
+def data_folder(status: Status) -> Path | None:
+    return None if "://" in status.location else Path(status.location)
 
 
 def _origin(path: AnyPath | Origin, data: Path | None) -> Origin:
@@ -89,14 +101,15 @@ def _origin(path: AnyPath | Origin, data: Path | None) -> Origin:
     return Folder(path, data)
 
 
-def _check_space(data: Path, plan: Plan, in_place: bool) -> None:
-    derived = plan.files * DERIVED_BYTES
-    needed = derived + (0 if in_place else plan.new_bytes)
+def _check_space(data: Path, additions: Sequence[Addition], in_place: bool) -> None:
+    stored = [a.arrival.file.size for a in additions if _foreseen(a, in_place) != "unchanged"]
+    derived = len(stored) * DERIVED_BYTES
+    needed = derived + (0 if in_place else sum(stored))
     free = shutil.disk_usage(next(f for f in (data, *data.absolute().parents) if f.exists())).free
     if needed > free:
         advice = "leave the originals where they are with --in-place, " if derived < free else ""
         raise Unavailable(
-            f"{plan.files:,} pictures need about {needed / 1e6:,.0f} MB in {data}, which has "
+            f"{len(stored):,} pictures need about {needed / 1e6:,.0f} MB in {data}, which has "
             f"{free / 1e6:,.0f} MB free; {advice}free some space or choose another data folder"
         )
 
@@ -115,29 +128,35 @@ class _Run:
         self._finished = 0
         self._advance(0)
 
-    def add(self, plan: Plan, in_place: bool) -> None:
-        def read(item: tuple[Origin, File]) -> Upload | Outcome:
-            origin, file = item
-            try:
-                upload = plan.upload(file, origin.read(file), in_place)
-                return _foreseen(file, upload) if self._dry_run else upload
-            except InvalidRequest as error:
-                return failure(file.id, error)
+    def move(self, plan: Plan) -> None:
+        """Before any upload, as these free the ids that those may need."""
+        if not self._dry_run:
+            for edits in chunks(plan.bequests, EDITS):
+                self._finish(self._collection.submit_edits(edits))
+        self._move("removing", [(m, Outcome(id=m.id, status="removed")) for m in plan.vanishing])
+        self._move("moving", [*((move, None) for move in plan.adjustments), *plan.moves])
 
-        self.begin("adding", plan.files)
+    def add(self, plan: Plan) -> None:
+        def read(addition: Addition) -> Upload | Outcome:
+            try:
+                upload = plan.upload(addition)
+                return _tried(addition, upload) if self._dry_run else upload
+            except InvalidRequest as error:
+                return failure(addition.id, error)
+
+        self.begin("adding", len(plan.additions))
         with ThreadPoolExecutor(READERS) as readers:
-            for batch in _batches(plan):
+            for batch in _batches(plan.additions):
                 self._send(list(readers.map(read, batch)))
         self._collect(leave=0)
 
-    def remove(self, ids: list[str]) -> None:
-        self.begin("removing", len(ids))
-        for chunk in chunks(ids, limits.BATCH_IDS):
-            if self._dry_run:
-                self._count([Outcome(id=id, status="removed") for id in chunk])
-            else:  # not dismissed: if the file comes back, so does the picture
-                self._follow(self._collection.submit_removals(chunk, dismiss=False), len(chunk))
-        self._collect(leave=0)
+    def erase(self, survey: Survey, versions: Sequence[tuple[str, str]]) -> None:
+        """Earlier versions, by id and SHA-256, if their replacements went in."""
+        found = survey.look_up(Lookup(id=id, sha256=sha256) for id, sha256 in versions)
+        ids = {id for id, _ in versions}
+        gone = {r.id for known in found for r in known.by_content if r.missing and r.id in ids}
+        for chunk in () if self._dry_run else chunks(gone, limits.BATCH_IDS):
+            self._finish(self._collection.submit_removals(chunk, dismiss=False))
 
     def describe(self, sheet: MetadataFile, plan: Plan, roots: set[str]) -> None:
         self.begin("describing")
@@ -166,9 +185,23 @@ class _Run:
             path = record.source.path if record.source else None
             yield Candidate(record.id, path, record.metadata, wanted(path))
         if self._dry_run:
-            yield from (
-                Candidate(file.id, file.path, {}, True) for _, file in plan if file.held is None
-            )
+            new = (addition for addition in plan.additions if addition.held is None)
+            yield from (Candidate(a.id, a.arrival.file.path, {}, True) for a in new)
+
+    def _move(self, stage: Stage, moves: Sequence[tuple[Move, Outcome | None]]) -> None:
+        """Each comes with the outcome to count if it succeeds."""
+        self.begin(stage, sum(outcome is not None for _, outcome in moves))
+        for chunk in chunks(moves, MOVES):
+            outcomes = [outcome for _, outcome in chunk]
+            if not self._dry_run:
+                results = self._finish(self._collection.submit_moves([move for move, _ in chunk]))
+                outcomes = [r if r.error else o for r, o in zip(results, outcomes, strict=True)]
+            self._count([outcome for outcome in outcomes if outcome])
+
+    def _finish(self, job: Job) -> list[Outcome]:
+        if (job := self._collection.wait(job)).state == "failed":
+            raise Unavailable(job.error)
+        return job.results
 
     def _send(self, batch: list[Upload | Outcome]) -> None:
         self._count([item for item in batch if isinstance(item, Outcome)])
@@ -217,26 +250,36 @@ class _Run:
         self.watch(self.summary)
 
 
-def _batches(plan: Plan) -> Iterator[list[tuple[Origin, File]]]:
-    batch: list[tuple[Origin, File]] = []
+def _batches(additions: Iterable[Addition]) -> Iterator[list[Addition]]:
+    batch: list[Addition] = []
     size = 0
-    for origin, file in plan:
+    for addition in additions:
+        file = addition.arrival.file
         if batch and (len(batch) == BATCH_IMAGES or size + file.size > BATCH_BYTES):
             yield batch
             batch, size = [], 0
-        batch.append((origin, file))
+        batch.append(addition)
         size += file.size
     if batch:
         yield batch
 
 
-def _foreseen(file: File, upload: Upload) -> Outcome:
+def _foreseen(
+    addition: Addition, in_place: bool
+) -> Literal["added", "replaced", "updated", "unchanged", "failed"]:
+    if (held := addition.held) is None:
+        return "added"
+    if held.sha256 != addition.arrival.sha256:
+        return "replaced" if addition.replace else "failed"
+    return "updated" if held.in_place and not in_place else "unchanged"
+
+
+def _tried(addition: Addition, upload: Upload) -> Outcome:
     """What would become of an upload, as far as can be told without decoding it."""
-    sniff(upload.data, file.name)
-    if file.held is None:
-        return Outcome(id=file.id, status="added")
-    if file.held == hashlib.sha256(upload.data).hexdigest():
-        return Outcome(id=file.id, status="unchanged")
-    if upload.replace:
-        return Outcome(id=file.id, status="replaced")
-    return failure(file.id, Conflict(f"{file.name} differs from the picture stored as {file.id}"))
+    sniff(upload.data, name := addition.arrival.file.name)
+    status = _foreseen(addition, upload.in_place)
+    return (
+        conflict(name, addition.id)
+        if status == "failed"
+        else Outcome(id=addition.id, status=status)
+    )

@@ -2,12 +2,13 @@
 
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from sightword.errors import BadImage, InvalidRequest, NotFound
 from sightword.interface.inputs import path_text, read_file, text_path, to_path
-from sightword.pictures import formats
+from sightword.pictures import formats, sidecars
 from sightword.transfer import listing
 from sightword.transfer.origin import File, Passed, is_hidden, reason_to_skip
 
@@ -30,7 +31,7 @@ class Folder:
 
     def walk(self) -> Iterator[File | Passed]:
         if not self._is_folder:
-            yield self._entry(self._path, "")
+            yield self._entry(self._path, "", sidecars.names_for(self._path.name))
             return
         exported = listing.read(self._path)
         for found in self._descend():
@@ -62,6 +63,7 @@ class Folder:
                 yield self._unreadable(folder, inside, error)
                 continue
             folders = []
+            beside = {entry.name for entry in entries if entry.name.endswith((".xmp", ".XMP"))}
             for entry in entries:
                 path, below = folder / entry.name, f"{inside}/{path_text(entry.name)}".lstrip("/")
                 if is_hidden(entry.name):
@@ -69,7 +71,7 @@ class Folder:
                 elif _is_folder(entry):
                     folders.append((path, below))
                 else:
-                    yield self._entry(path, below)
+                    yield self._entry(path, below, beside)
             waiting += reversed(folders)
 
     def _reason_to_stay_out(self, folder: Path, visited: set[str]) -> str | None:
@@ -86,7 +88,8 @@ class Folder:
         visited.add(str(real))
         return None
 
-    def _entry(self, path: Path, inside: str) -> File | Passed:
+    def _entry(self, path: Path, inside: str, beside: Container[str]) -> File | Passed:
+        """`beside` has the names that a sidecar in its folder may have."""
         id, where, named = self._id(inside), path_text(path), not inside
         try:
             status = path.stat()
@@ -100,7 +103,9 @@ class Folder:
             if not named and os.path.islink(path) and not os.path.exists(path):  # noqa: PTH110, PTH114
                 return Passed.skipped(id, where, "broken link")
             return self._unreadable(path, inside, error)
-        return File(id, self._shown(inside), where, status.st_size, str(status.st_mtime_ns))
+        size, modified = status.st_size, str(status.st_mtime_ns)
+        sidecar = _sidecar(path, beside) if beside else None
+        return File(id, self._shown(inside), where, size, modified, sidecar=sidecar)
 
     def _unreadable(self, path: Path, inside: str, error: OSError) -> Passed:
         kind = NotFound if isinstance(error, FileNotFoundError) else BadImage
@@ -122,6 +127,14 @@ def _is_folder(entry: os.DirEntry[str]) -> bool:
         return entry.is_dir()
     except OSError:  # a link to itself, which is reported when it is tried as a file
         return False
+
+
+def _sidecar(picture: Path, beside: Container[str]) -> tuple[str, str] | None:
+    for path in (picture.with_name(n) for n in sidecars.names_for(picture.name) if n in beside):
+        with suppress(OSError):
+            if stat.S_ISREG((status := path.stat()).st_mode):
+                return path_text(path), f"{status.st_mtime_ns}-{status.st_size}"
+    return None
 
 
 def _head(path: Path) -> bytes:

@@ -12,14 +12,11 @@ from sightword.transfer.summary import failure
 # What file servers and other systems keep among the pictures.
 HOUSEKEEPING = {"@eaDir", "#snapshot", "__MACOSX", "@Recently-Snapshot", "lost+found"}
 HOUSEKEEPING |= {"System Volume Information", "Thumbs.db", "desktop.ini"}
-# Most of these pass for TIFF files, of which only a thumbnail could be read.
-RAW = {".3fr", ".arw", ".cr2", ".cr3", ".dng", ".erf", ".iiq", ".nef", ".nrw", ".orf", ".pef"}
-RAW |= {".raf", ".rw2", ".sr2", ".srw"}
 VIDEO = {".3gp", ".avi", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".mts", ".webm", ".wmv"}
 
 
 class File(NamedTuple):
-    """A file to add. The fields are plain values, so that a long list of them can wait on disk."""
+    """A file to add. The fields are plain values, as there may be millions."""
 
     id: str
     name: str  # in messages
@@ -27,12 +24,18 @@ class File(NamedTuple):
     size: int
     modified: str
     metadata: dict[str, Any] | None = None  # only in an export, which then gives the id too
-    replace: bool = False
-    held: str | None = None  # the SHA-256 of the picture that has its id now
+    sidecar: tuple[str, str] | None = None  # the path of its XMP file, and that one's `modified`
 
     @property
     def source(self) -> Source:
         return Source(path=self.path, size=self.size, modified=self.modified)
+
+    def is_as(self, source: Source) -> bool:
+        """Whether it has not been written to since then."""
+        return (self.path, self.size, self.modified) == (source.path, source.size, source.modified)
+
+    def has_sidecar_of(self, source: Source) -> bool:
+        return (self.sidecar and self.sidecar[1]) == (source.sidecar and source.sidecar.modified)
 
 
 class Passed(NamedTuple):
@@ -74,8 +77,8 @@ def reason_to_skip(name: str, head: Callable[[], bytes]) -> str | None:
     judged by its first bytes."""
     if (suffix := extension(name)) in formats.EXTENSIONS:
         return None
-    if suffix in RAW:
-        return "camera raw"
+    if suffix == ".xmp":
+        return "sidecar"
     if formats.recognise(head()):
         return None
     return "video" if suffix in VIDEO else "not an image"

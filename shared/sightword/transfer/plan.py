@@ -1,179 +1,249 @@
-"""Compares files with what a collection holds, without reading them, to find what is left to do."""
+"""Decides what an add is to do. A picture is its content, so its record follows it about."""
 
-import hashlib
-import json
-from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime
-from itertools import islice
-from tempfile import SpooledTemporaryFile
-from typing import Any, TypeVar
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
-from sightword.errors import Damaged, InvalidRequest, NotFound
-from sightword.interface.primitives import Primitives
-from sightword.pictures.formats import check_size
-from sightword.schema import Known, Lookup, Outcome, Record, Upload, checked
-from sightword.schema.paths import lineage
-from sightword.transfer.origin import File, Origin, Passed
-from sightword.transfer.summary import Summary, Watch, failure
-
-LOOKUPS = 500  # asked at a time: few requests, yet progress keeps moving on a slow disk
-IN_MEMORY = 2**24  # bytes of the list of files; a longer one waits on disk
-
-T = TypeVar("T")
+from sightword.errors import Conflict, Damaged, InvalidRequest, NotFound
+from sightword.pictures import sidecars
+from sightword.schema import Edit, Info, Move, Outcome, Record, Sidecar, Source, Upload, checked
+from sightword.schema.paths import is_under, marked
+from sightword.transfer.matching import Matching
+from sightword.transfer.naming import Naming
+from sightword.transfer.summary import failure
+from sightword.transfer.survey import Arrival, Survey, path_of, removed_earlier
+from sightword.transfer.survey import chunks as chunks
 
 
-def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    iterator = iter(items)
-    while chunk := list(islice(iterator, size)):
-        yield chunk
+class Addition(NamedTuple):
+    """A file to send."""
 
-
-def _sha256(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
+    arrival: Arrival
+    id: str
+    held: Record | None  # the picture that will have its id by then
+    replace: bool
+    metadata: dict[str, Any] | None
 
 
 class Plan:
-    """The files to send and, when in step with folders, the pictures whose files have gone."""
+    """The writes to make, in the order of these lists."""
 
-    def __init__(
-        self, collection: Primitives, origins: Sequence[Origin], *, replace: bool, sync: bool
-    ) -> None:
-        self._collection, self._origins = collection, origins
-        self._replace, self._sync = replace, sync
-        self._spool = SpooledTemporaryFile(IN_MEMORY, "w+", encoding="utf-8")  # noqa: SIM115
-        self._remember = sync or len(origins) > 1  # one walk never meets a path or an id twice
-        self._paths: set[str] = set()
-        self._ids: set[str] = set()
-        self._named = {origin.root for origin in origins}
-        self.files = 0
-        self.new_bytes = 0
-        self.vanished: list[Record] = []
-        self._moved: dict[int, list[Record]] = {}
+    def __init__(self, survey: Survey) -> None:
+        self._survey, self._options, self._summary = survey, survey.options, survey.summary
+        self._matching = Matching(survey)
+        self.bequests: list[Edit] = []
+        self.vanishing: list[Move] = []
+        self.adjustments: list[Move] = []  # which no summary counts
+        self.moves: list[tuple[Move, Outcome | None]] = []  # None: its file is counted when sent
+        self.additions: list[Addition] = []
+        self.superseded: list[tuple[str, str]] = []  # the id and SHA-256 of earlier versions
 
-    def close(self) -> None:
-        self._spool.close()
+    def make(self) -> None:
+        survey, matching, options = self._survey, self._matching, self._options
+        survey.run()
+        matching.run()
+        left = self._guarded(matching.unclaimed())
+        if options.replace or options.sync:
+            replaced, vanishing = self._overwrite(left)
+        else:
+            self._refuse_overwriting(left)
+            replaced, vanishing = [], []
+        self.bequests = matching.bequests([*replaced, *vanishing])
+        self.vanishing = [Move(id=r.id, sha256=r.sha256, action="vanish") for r in vanishing]
+        self._rehome(left, {record.id for record in vanishing})
 
-    def make(self, summary: Summary, watch: Watch) -> None:
-        mounted = set()
-        for number, origin in enumerate(self._origins):
-            for found in chunks(origin.walk(), LOOKUPS):
-                if any(isinstance(file, File) for file in found):
-                    mounted.add(origin.root)
-                asked = list(self._questions(found, summary))
-                answers = self._collection.lookup([lookup for _, lookup in asked]) if asked else []
-                for (file, _), known in zip(asked, answers, strict=True):
-                    self._decide(number, file, known, summary)
-                summary.done += len(found)
-                watch(summary)
-            if self._sync and origin.root not in mounted:
-                warning = f"{origin.root} is missing or holds no pictures, so nothing is removed"
-                summary.warnings.append(warning)
-        if self._sync and mounted:
-            self._find_vanished(mounted, summary)
+        for arrival in [a for a in survey.arrivals.values() if a.dismissed and not a.record]:
+            survey.pass_over(arrival, removed_earlier(arrival.file))
+        naming = Naming(survey, vanishing)
+        naming.run(matching.homes)
+        for arrival in survey.arrivals.values():
+            id = naming.ids[arrival]
+            if arrival.record:
+                self._follow(arrival, arrival.record, id)
+            else:
+                replace = options.replace and arrival not in naming.seconds
+                self._add(arrival, id, naming.holders.get(id), replace)
 
-    def __iter__(self) -> Iterator[tuple[Origin, File]]:
-        self._spool.seek(0)
-        for line in self._spool:
-            number, *fields = json.loads(line)
-            yield self._origins[number], File(*fields)
-
-    def upload(self, file: File, data: bytes, in_place: bool) -> Upload:
-        # A file that was only touched is not stored and described again.
-        touched = file.replace and file.held and file.held == _sha256(data)
+    def upload(self, addition: Addition) -> Upload:
+        arrival, held = addition.arrival, addition.held
+        # A mere copy must not take a picture from its own file.
+        is_copy = held and held.source and not arrival.record and held.sha256 == arrival.sha256
         return Upload(
-            data=data,
-            id=file.id,
-            name=file.name,
-            metadata=self._metadata(file, data),
-            source=file.source,
-            replace=file.replace and not touched,
-            in_place=in_place,
+            data=arrival.read(),
+            id=addition.id,
+            name=arrival.file.name,
+            metadata=addition.metadata,
+            source=held.source if held and is_copy else self._source(arrival),
+            replace=addition.replace,
+            in_place=self._options.in_place,
         )
 
-    def _metadata(self, file: File, data: bytes) -> dict[str, Any] | None:
-        """What the export gave the file, or what it had before it was moved or renamed."""
-        if file.metadata or file.held or not (records := self._moved.get(len(data))):
-            return file.metadata or None
-        digest = _sha256(data)
-        same = [record for record in records if record.sha256 == digest]
-        name = file.id.rpartition("/")[2]
-        same.sort(key=lambda record: record.id.rpartition("/")[2] != name)
-        return same[0].metadata if same else None
+    def _guarded(self, left: list[Record]) -> list[Record]:
+        """Those whose files really seem to have gone, and not just the disk that held them."""
+        survey, options = self._survey, self._options
+        if options.force:
+            return left
+        if options.sync:
+            survey.summary.warnings += [
+                f"{root} is missing or holds no pictures, so nothing is removed without --force"
+                for root in sorted(survey.empty & survey.newest.keys())
+            ]
+        spared: set[str] = set()
+        for folder in survey.folders:
+            earlier = [r for r in left if is_under(self._matching.homes[r.id], folder)]
+            if folder in survey.empty or (earlier and self._is_another_disk(folder, earlier)):
+                spared |= self._spare(folder, earlier)
+        left = [record for record in left if record.id not in spared]
+        for path, records in sorted(survey.unmounted(left).items()) if options.sync else ():
+            spared |= {record.id for record in records}
+            survey.summary.warnings.append(
+                f"{path} seems to be an unmounted disk, so its pictures are kept; "
+                "if they are gone for good, delete that empty folder"
+            )
+        return [record for record in left if record.id not in spared]
 
-    def _questions(
-        self, found: list[File | Passed], summary: Summary
-    ) -> Iterator[tuple[File, Lookup]]:
-        for file in found:
-            if file.path in self._paths:  # the user named both a folder and something in it
-                continue
-            if self._remember:
-                self._paths.add(file.path)
-            if isinstance(file, Passed):
-                summary.count(file.outcome)
-                continue
-            try:
-                source = {"path": file.path, "size": file.size, "modified": file.modified}
-                lookup = checked(Lookup, id=file.id, source=source)
-            except InvalidRequest as error:
-                summary.count(failure(file.id, InvalidRequest(f"{file.name}: {error}")))
-            else:
-                yield file, lookup
+    def _is_another_disk(self, folder: str, earlier: Sequence[Record]) -> bool:
+        survey, matching = self._survey, self._matching
+        if folder in survey.recognised:
+            return False
+        for id, arrival in matching.claims.items():
+            if is_under(matching.homes.get(id, ""), folder) and is_under(arrival.file.path, folder):
+                return False
+        return not matching.has_edit(earlier)
 
-    def _decide(self, origin: int, file: File, known: Known, summary: Summary) -> None:
-        record = known.by_id
-        if known.by_source and file.metadata is None:  # it keeps the id that it first got
-            record = known.by_source
-        id = record.id if record else file.id
-        same_path = bool(record and record.source and record.source.path == file.path)
-        # Of two files with one id, the second must not replace the first.
-        first = id not in self._ids
-        if self._remember:
-            self._ids.add(id)
+    def _spare(self, folder: str, earlier: Sequence[Record]) -> set[str]:
+        """Leave the earlier disk's pictures be, and return their ids."""
+        survey, options, homes = self._survey, self._options, self._matching.homes
+        arrivals = [a for path, a in survey.arrivals.items() if is_under(path, folder)]
+        overwritten = {record.id for record in earlier if homes[record.id] in survey.arrivals}
+        if options.replace and not (options.sync or options.beside):
+            earlier = [record for record in earlier if record.id not in overwritten]
+        elif arrivals and not options.beside and (options.sync or overwritten):
+            self._summary.count(failure(folder, Conflict(_another_disk(folder, len(earlier)))))
+            for arrival in arrivals:
+                self._matching.release(survey.arrivals.pop(arrival.file.path))
+            return {record.id for record in earlier}
+        if arrivals and earlier:
+            # Or the next sync would find the new pictures, and take the earlier ones for deleted.
+            self.adjustments += [Move(id=r.id, sha256=r.sha256, action="detach") for r in earlier]
+            self._summary.warnings.append(
+                f"{folder} seems to be another disk now, so its {len(earlier):,} earlier pictures "
+                "stay until a sync with --force"
+            )
+        return {record.id for record in earlier}
 
-        held = record.sha256 if record else None
-        if record and self._replace and first and file.path in self._named and self._is_lost(id):
-            held = ""  # so that the file is stored afresh
-        if record and held and record.source == file.source:
-            summary.count(Outcome(id=id, status="unchanged"))
-        elif known.dismissed and file.path not in self._named:
-            summary.count(Outcome(id=id, status="skipped", error="removed earlier"))
+    def _overwrite(self, left: Sequence[Record]) -> tuple[list[Record], list[Record]]:
+        """Those that a new picture replaces under their id, and those that vanish."""
+        replaced, vanishing = [], []
+        for record in left:
+            arrival = self._survey.arrivals.get(self._matching.homes[record.id])
+            other_id = arrival and arrival.is_exported and arrival.file.id != record.id
+            if arrival and not (arrival.record or arrival.dismissed or other_id):
+                self._matching.claim(arrival, record)
+                replaced.append(record)
+            elif arrival or self._options.sync:
+                vanishing.append(record)
+        return replaced, vanishing
+
+    def _refuse_overwriting(self, left: Sequence[Record]) -> None:
+        survey, homes = self._survey, self._matching.homes
+        edited = (a.record for a in survey.arrivals.values() if a.record and self._is_edited(a))
+        staying = [*left, *edited]
+        while staying:
+            record = staying.pop()
+            if (arrival := survey.arrivals.get(homes[record.id])) and not arrival.dismissed:
+                # The picture that was to move here now stays too, in the way of yet another.
+                if arrival.record and arrival.record is not record and arrival.record.id in homes:
+                    staying.append(arrival.record)
+                self._matching.release(arrival)
+                survey.pass_over(arrival, conflict(arrival.file.name, record.id))
+
+    def _is_edited(self, arrival: Arrival) -> bool:
+        record = arrival.record
+        at_home = record and self._matching.homes.get(record.id) == arrival.file.path
+        return bool(record and at_home and record.sha256 != arrival.sha256)
+
+    def _rehome(self, left: Sequence[Record], vanishing: set[str]) -> None:
+        """Records of a moved folder go with it, so that a later sync can miss their files."""
+        for record in left:
+            home, source = self._matching.homes[record.id], record.source
+            stays = record.id not in vanishing and record.id not in self._matching.claims
+            if stays and source and source.path != home:
+                source = source.model_copy(update={"path": home})
+                move = Move(id=record.id, sha256=record.sha256, action="move", source=source)
+                self.adjustments.append(move)
+
+    def _follow(self, arrival: Arrival, record: Record, id: str) -> None:
+        file, options, same = arrival.file, self._options, record.sha256 == arrival.sha256
+        replace = not same or self._is_lost(arrival, record)
+        # Only an upload can copy an original, or change where it is read from.
+        to_copy = record.in_place and (not options.in_place or path_of(record) != file.path)
+        if sent := replace or to_copy or bool(file.metadata):
+            metadata = file.metadata or (None if same else self._inherited(arrival))
+            self.additions.append(Addition(arrival, id, record, replace, metadata))
+        if record.id in self._matching.superseded:
+            self.superseded.append((marked(id, record.sha256), record.sha256))
+
+        # Until the new picture is in, the file must go on looking changed.
+        source = file.source.model_copy(update={"modified": ""}) if sent else self._source(arrival)
+        if not sent or record.missing or (id, file.path) != (record.id, path_of(record)):
+            move = Move(id=record.id, sha256=record.sha256, action="move", to=id, source=source)
+            self.moves.append((move, None if sent else _outcome_of(move, record)))
+
+    def _add(self, arrival: Arrival, id: str, held: Record | None, replace: bool) -> None:
+        if held and held.sha256 == arrival.sha256:
+            replace = replace and self._is_lost(arrival, held)
+            metadata = arrival.file.metadata or None
         else:
-            try:
-                check_size(file.size, file.name)
-            except InvalidRequest as error:
-                return summary.count(failure(id, error))
-            replace = (self._replace and first) or (self._sync and same_path)
-            file = file._replace(id=id, replace=replace, held=held)
-            self._spool.write(json.dumps([origin, *file]) + "\n")
-            self.files += 1
-            self.new_bytes += 0 if record and record.size == file.size else file.size
-        return None
+            metadata = arrival.file.metadata or self._inherited(arrival)
+        self.additions.append(Addition(arrival, id, held, replace, metadata))
 
-    def _is_lost(self, id: str) -> bool:
-        try:
-            self._collection.read(id)
-        except (NotFound, Damaged):
-            return True
+    def _inherited(self, arrival: Arrival) -> dict[str, Any] | None:
+        """A copy has the metadata of its picture. None leaves it that of its id."""
+        twins = [] if arrival.is_exported else self._survey.twins.get(arrival.sha256 or "", [])
+        described = [twin.metadata for twin in twins if twin.metadata]
+        if described and all(metadata == described[0] for metadata in described):
+            return described[0]
+        # It may have changed places with the picture whose id it takes.
+        places = (self._survey.whereabouts(twin, arrival.file.path) for twin in twins)
+        return {} if arrival.record and "changed" in places else None
+
+    def _is_lost(self, arrival: Arrival, record: Record) -> bool:
+        if self._options.replace and arrival.file.path in self._survey.named:
+            try:
+                self._survey.collection.read(record.id)
+            except (NotFound, Damaged):
+                return True
         return False
 
-    def _find_vanished(self, roots: set[str], summary: Summary) -> None:
-        empty = {path: t for origin in self._origins for path, t in origin.empty_since.items()}
-        unmounted: set[str] = set()
-        for record in self._collection.records():
-            places = set(lineage(record.source.path)) if record.source else set()
-            # A folder that the walk could not enter, or passed over, vouches for all that is in it.
-            if not places & roots or places & self._paths or record.id in self._ids:
-                continue
-            # Deleting the file would have changed its folder, so the file was on a disk over it.
-            added = datetime.fromisoformat(record.added).timestamp()
-            if bare := {path for path in places if empty.get(path, added) < added}:
-                unmounted |= bare
-                continue
-            self.vanished.append(record)
-            if record.metadata:
-                self._moved.setdefault(record.size, []).append(record)
-        summary.warnings += [
-            f"{path} seems to be an unmounted disk, so its pictures are kept; "
-            "if they are gone for good, delete that empty folder"
-            for path in sorted(unmounted)
-        ]
+    def _source(self, arrival: Arrival) -> Source:
+        source = arrival.file.source
+        if arrival.file.sidecar:
+            path, modified = arrival.file.sidecar
+            try:
+                info = sidecars.read(arrival.origin.read(arrival.file._replace(path=path)), path)
+                source.sidecar = checked(Sidecar, modified=modified, info=info)
+            except InvalidRequest as error:
+                self._summary.warnings.append(f"{arrival.file.name} has no sidecar's info: {error}")
+                source.sidecar = Sidecar(modified=modified, info=Info())
+        return source
+
+
+def conflict(name: str, id: str) -> Outcome:
+    message = f"{name} differs from the picture stored as {id}; ask to replace it"
+    return failure(id, Conflict(message))
+
+
+def _another_disk(folder: str, count: int) -> str:
+    return (
+        f"none of the pictures that came from {folder} is there ({count:,} in all), so it seems to "
+        "be another disk, and nothing was changed. To add its pictures beside those, use --beside; "
+        "if those are really gone, use --sync --force"
+    )
+
+
+def _outcome_of(move: Move, record: Record) -> Outcome:
+    assert move.to and move.source
+    if record.missing or move.to != record.id:
+        return Outcome(id=move.to, status="added" if record.missing else "moved")
+    old, new = (s and s.sidecar and s.sidecar.info for s in (record.source, move.source))
+    return Outcome(id=move.to, status="unchanged" if old == new else "updated")

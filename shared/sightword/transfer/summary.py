@@ -9,7 +9,16 @@ from sightword.errors import SightwordError
 from sightword.schema import Outcome, Schema
 
 Stage = Literal[
-    "looking", "adding", "removing", "describing", "indexing", "training", "exporting", "done"
+    "looking",
+    "comparing",
+    "moving",
+    "adding",
+    "removing",
+    "describing",
+    "indexing",
+    "training",
+    "exporting",
+    "done",
 ]
 
 
@@ -20,8 +29,8 @@ class Summary(Schema):
 
     added: int = 0
     replaced: int = 0
-    updated: int = 0  # the same picture, with new metadata
-    moved: int = 0
+    updated: int = 0  # the same picture, with new metadata or info, or now copied
+    moved: int = 0  # the same picture, under a new id
     unchanged: int = 0
     removed: int = 0  # now missing, as their files have vanished
     exported: int = 0

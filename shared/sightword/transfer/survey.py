@@ -1,0 +1,292 @@
+"""Walks what a user named, and sorts the files that are as they were from those that need a look.
+
+Only a file whose size is that of some picture is read here, so a first add reads each file once.
+"""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import islice
+from typing import Literal, NamedTuple, TypeVar
+
+from sightword.errors import InvalidRequest, NotFound
+from sightword.interface.inputs import path_text, text_path
+from sightword.interface.primitives import Primitives
+from sightword.pictures.formats import check_size
+from sightword.schema import Known, Lookup, Outcome, Record, checked
+from sightword.schema.paths import is_under, lineage
+from sightword.transfer import listing
+from sightword.transfer.origin import File, Origin, Passed
+from sightword.transfer.summary import Summary, Watch, failure
+
+LOOKUPS = 500  # asked at a time: few requests, yet progress keeps moving on a slow disk
+READERS = 4  # threads, which hide the latency of a bucket or a network disk
+
+T = TypeVar("T")
+
+
+def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    iterator = iter(items)
+    while chunk := list(islice(iterator, size)):
+        yield chunk
+
+
+def path_of(record: Record) -> str:
+    return record.source.path if record.source else ""
+
+
+class Options(NamedTuple):
+    """See `add_paths`."""
+
+    replace: bool = False
+    in_place: bool = False
+    sync: bool = False
+    force: bool = False
+    beside: bool = False
+
+
+@dataclass(slots=True, eq=False)
+class Arrival:
+    """A file that is new or changed, and what is known of it."""
+
+    origin: Origin
+    file: File
+    sha256: str | None = None  # None: it was not read, as no picture has its size
+    dismissed: bool = False  # its content is that of a removed picture
+    record: Record | None = None  # the picture that it is, or is to replace
+
+    def read(self) -> bytes:
+        return self.origin.read(self.file)
+
+    @property
+    def is_exported(self) -> bool:
+        return self.file.metadata is not None
+
+
+class Survey:
+    def __init__(
+        self,
+        collection: Primitives,
+        origins: Sequence[Origin],
+        options: Options,
+        summary: Summary,
+        watch: Watch,
+    ) -> None:
+        self.collection, self.options, self.summary = collection, options, summary
+        self._origins, self._watch = origins, watch
+        self._files: dict[str, File] = {}
+        self._passed: set[str] = set()  # files and folders that are there, and vouch for their own
+        self.named = {origin.root for origin in origins}
+        self.folders: list[str] = []  # the outermost of those
+        self.arrivals: dict[str, Arrival] = {}  # by path
+        self.unseen: dict[str, Record] = {}  # by id: their files were not found as they had been
+        self.twins: dict[str, list[Record]] = {}  # of the arrivals, by SHA-256
+        self.newest: dict[str, Record] = {}  # of each folder
+        self.recognised: set[str] = set()  # folders in which a picture was found as it had been
+        self.empty: set[str] = set()  # named folders without a picture
+
+    def run(self) -> None:
+        walked = [(origin, self._walk(origin)) for origin in self._origins]
+        folders = self.named - self._files.keys()
+        self.folders = sorted(f for f in folders if folders.isdisjoint([*lineage(f)][1:]))
+        unchanged = self._compare()
+        self.summary.unchanged += len(unchanged)
+        self.unseen = {id: r for id, r in self.unseen.items() if path_of(r) not in unchanged}
+        self.arrivals = {
+            file.path: Arrival(origin, file)
+            for origin, files in walked
+            for file in files
+            if file.path not in unchanged
+        }
+        self._identify(self._screen())
+
+    def look_up(self, lookups: Iterable[Lookup]) -> Iterator[Known]:
+        for chunk in chunks(lookups, LOOKUPS):
+            yield from self.collection.lookup(chunk)
+
+    def each(self, function: Callable[[Arrival], T], arrivals: Sequence[Arrival]) -> Iterator[T]:
+        """For work that reads the files."""
+        self.summary.stage, self.summary.done, self.summary.total = "comparing", 0, len(arrivals)
+        with ThreadPoolExecutor(READERS) as readers:
+            for chunk in chunks(arrivals, 4 * READERS):
+                yield from readers.map(function, chunk)
+                self.summary.done += len(chunk)
+                self._watch(self.summary)
+
+    def pass_over(self, arrival: Arrival, outcome: Outcome) -> None:
+        self.summary.count(outcome)
+        self._passed.add(self.arrivals.pop(arrival.file.path).file.path)
+
+    def is_vouched_for(self, path: str) -> bool:
+        """Whether the walk passed over it, or over a folder that it lies in."""
+        return not self._passed.isdisjoint(lineage(path))
+
+    def whereabouts(self, record: Record, copy: str) -> Literal["there", "changed", "gone"]:
+        """What has become of a record's own file, now that `copy` has its content."""
+        if (source := record.source) is None:
+            return "there"
+        if arrival := self.arrivals.get(source.path):
+            return "there" if arrival.sha256 == record.sha256 else "gone"
+        if source.path in self._files:
+            return "gone" if record.detached and source.path not in self._passed else "there"
+        if not self.named.isdisjoint(lineage(source.path)) and not self.is_vouched_for(source.path):
+            return "gone"
+        if "://" in source.path:  # a bucket that was not named is not asked
+            return "there"
+        if is_gone(source.path, copy):
+            return "gone"
+        try:
+            status = text_path(source.path).stat()
+        except OSError:
+            return "there"
+        same = (status.st_size, str(status.st_mtime_ns)) == (source.size, source.modified)
+        return "there" if same else "changed"
+
+    def unmounted(self, records: Iterable[Record]) -> dict[str, list[Record]]:
+        """Those that seem to lie on a disk that is not there now, by its empty mount point."""
+        empty = {path: t for origin in self._origins for path, t in origin.empty_since.items()}
+        found = defaultdict(list)
+        for record in records if empty else ():
+            # Deleting the file would have changed its folder, so the file was on a disk over it.
+            added = datetime.fromisoformat(record.added).timestamp()
+            for path in lineage(path_of(record)):
+                if empty.get(path, added) < added:
+                    found[path].append(record)
+        return found
+
+    def _walk(self, origin: Origin) -> list[File]:
+        files, any_file = [], False
+        for chunk in chunks(origin.walk(), LOOKUPS):
+            for found in chunk:
+                any_file = any_file or isinstance(found, File)
+                if found.path in self._files or found.path in self._passed:
+                    continue  # the user named both a folder and something in it
+                if isinstance(found, File):
+                    self._files[found.path] = found
+                    files.append(found)
+                elif not self._is_given_up(origin, found):
+                    self._passed.add(found.path)
+                    self.summary.count(found.outcome)
+            self.summary.done += len(chunk)
+            self._watch(self.summary)
+        if not any_file:
+            self.empty.add(origin.root)
+        return files
+
+    def _is_given_up(self, origin: Origin, passed: Passed) -> bool:
+        """A forced sync of a folder that no longer exists lets its pictures go."""
+        absent = passed.path == origin.root and passed.outcome.code == NotFound.code
+        return (
+            self.options.force and absent and self.collection.page(1, under=passed.path).total > 0
+        )
+
+    def _compare(self) -> set[str]:
+        """The paths of the files that are as their records have them."""
+        unchanged = set()
+        for folder, record in self._records():
+            assert record.source
+            file = self._files.get(record.source.path)
+            if file and self._is_unchanged(file, record):
+                unchanged.add(file.path)
+                self.recognised.add(folder)
+            elif self.options.force or not record.detached:
+                self.unseen[record.id] = record
+            self.newest[folder] = record
+        return unchanged
+
+    def _records(self) -> Iterator[tuple[str, Record]]:
+        for folder in self.folders:
+            for record in self.collection.records(under=folder):
+                yield folder, record
+            self._watch(self.summary)
+        files = (self._files[path] for path in self.named if path in self._files)
+        lone = [file for file in files if not any(is_under(file.path, f) for f in self.folders)]
+        # Any id will do, and the file's own may be too long.
+        for known in self.look_up(Lookup(id="-", source=file.source) for file in lone):
+            if known.by_source:
+                yield "", known.by_source
+
+    def _is_unchanged(self, file: File, record: Record) -> bool:
+        assert record.source
+        return (
+            file.is_as(record.source)
+            and file.has_sidecar_of(record.source)
+            and not (record.detached or self._must_read(file))
+            and (self.options.in_place or not record.in_place)
+            and (file.metadata is None or file.id == record.id)
+        )
+
+    def _must_read(self, file: File) -> bool:
+        return (self.options.replace or self.options.sync) and file.path in self.named
+
+    def _screen(self) -> list[Arrival]:
+        """Pass over those that cannot be added, and return those whose content may be known."""
+        held, familiar = {path_of(record): record for record in self.unseen.values()}, []
+        for chunk in chunks([*self.arrivals.values()], LOOKUPS):
+            asked = {arrival: lookup for arrival in chunk if (lookup := self._question(arrival))}
+            for arrival, known in zip(asked, self.look_up(asked.values()), strict=True):
+                file, record = arrival.file, held.get(arrival.file.path)
+                if record and record.source and file.is_as(record.source):
+                    arrival.sha256 = None if self._must_read(file) else record.sha256
+                if known.dismissed and not record and file.path not in self.named:
+                    self.pass_over(arrival, removed_earlier(file))
+                elif known.familiar_size or arrival.sha256:
+                    familiar.append(arrival)
+            self._watch(self.summary)
+        return familiar
+
+    def _question(self, arrival: Arrival) -> Lookup | None:
+        file = arrival.file
+        try:
+            check_size(file.size, file.name)
+            try:
+                source = {"path": file.path, "size": file.size, "modified": file.modified}
+                return checked(Lookup, id=file.id, source=source)
+            except InvalidRequest as error:
+                raise InvalidRequest(f"{file.name}: {error}") from None
+        except InvalidRequest as error:
+            self.pass_over(arrival, failure(file.id, error))
+            return None
+
+    def _identify(self, familiar: list[Arrival]) -> None:
+        def digest(arrival: Arrival) -> str | Outcome:
+            try:
+                return arrival.sha256 or hashlib.sha256(arrival.read()).hexdigest()
+            except InvalidRequest as error:
+                return failure(arrival.file.id, error)
+
+        alike = defaultdict(list)
+        for arrival, sha256 in zip(familiar, self.each(digest, familiar), strict=True):
+            if isinstance(sha256, Outcome):
+                self.pass_over(arrival, sha256)
+            else:
+                arrival.sha256 = sha256
+                alike[sha256].append(arrival)
+        answers = self.look_up(Lookup(id="-", sha256=sha256) for sha256 in alike)
+        for (sha256, arrivals), known in zip(alike.items(), answers, strict=True):
+            self.twins[sha256] = [self.unseen.get(r.id, r) for r in known.by_content]
+            for arrival in arrivals:
+                arrival.dismissed = known.dismissed and arrival.file.path not in self.named
+
+
+def removed_earlier(file: File) -> Outcome:
+    return Outcome(id=file.id, status="skipped", error="removed earlier")
+
+
+def is_gone(old: str, new: str) -> bool:
+    """Whether nothing is at the old path, unless it is another way to spell the new one."""
+    before, after = text_path(old), text_path(new)
+    try:
+        before.lstat()
+        if listing.key(old).casefold() == listing.key(new).casefold():
+            return before.samefile(after) and not before.is_symlink()
+    except (FileNotFoundError, NotADirectoryError):
+        return True
+    except (OSError, ValueError):
+        return False
+    # Whoever moves a folder may leave a link to it behind.
+    real = before.resolve() if before.is_dir() else before.parent.resolve() / before.name
+    return path_text(real) == new
