@@ -16,7 +16,7 @@ from sightword import limits
 from sightword_api import access, links, metrics, problems
 from sightword_api.messages import JSON_BYTES
 from sightword_api.prefix import under_prefix
-from sightword_api.routes import collections, images, jobs, page, probes, search
+from sightword_api.routes import archive, collections, images, jobs, page, probes, search
 from sightword_api.service import Service
 from sightword_api.settings import ServerSettings
 
@@ -84,7 +84,7 @@ def create_app(
             always_send=False,
             max_age=3600,
         )
-    for module in (search, images, jobs, collections, probes, page):
+    for module in (search, images, archive, jobs, collections, probes, page):
         app.register_blueprint(module.routes)
     app.wsgi_app = under_prefix(app.wsgi_app, settings.path_prefix)  # type: ignore[method-assign,assignment]
     return app

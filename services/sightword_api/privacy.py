@@ -1,4 +1,4 @@
-"""What only the full key may see: paths on the owner's machines, and the names of failed files.
+"""What only the full key may see: paths, the names of failed files, and missing pictures.
 
 The read key is given to public front-ends. Every answer and every error passes through here.
 """
@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 from flask import g
 from pydantic import BaseModel
 
-from sightword.errors import SightwordError
-from sightword.schema import Job, Known, Meaning, Outcome, Report, Source, Status
+from sightword.errors import Forbidden, NotFound, SightwordError
+from sightword.schema import Job, Meaning, Outcome, Record, Report, Source, Status
 from sightword_api.access import Access
 
 T = TypeVar("T")
@@ -18,13 +18,25 @@ T = TypeVar("T")
 WITHHELD = "the cause is shown only to the full API key"
 _BLANKS: dict[type, dict[str, Any]] = {
     Status: {"location": "", "failures": []},
-    Known: {"by_source": None, "dismissed": False},  # these would confirm a guessed path
     Report: {"lost": None, "repaired": None},
 }
 
 
 def is_owner() -> bool:
     return g.get("access") is Access.WRITE
+
+
+def only_for_owner(**fields: object) -> None:
+    """Refuse a question whose very answer would confirm a guessed path, or show what is hidden."""
+    if (given := [name for name, value in fields.items() if value]) and not is_owner():
+        raise Forbidden(f"`{given[0]}` needs the full API key")
+
+
+def visible(record: Record) -> Record:
+    """A picture whose file its owner has deleted must not stay public."""
+    if record.missing and not is_owner():
+        raise NotFound(f"there is no picture {record.id!r}")
+    return record
 
 
 def veil() -> Callable[[T], T]:
@@ -42,7 +54,7 @@ def message_of(error: SightwordError, owner: bool) -> str:
 
 
 def _veiled(value: Any) -> Any:
-    if isinstance(value, Source):
+    if isinstance(value, Source) or (isinstance(value, Record) and value.missing):
         return None
     if isinstance(value, list) and value and isinstance(value[0], list | BaseModel):
         return [veiled for item in value if (veiled := _veiled(item)) is not None]

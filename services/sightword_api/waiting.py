@@ -1,16 +1,16 @@
 """Answers with a job: at once, or when it has ended."""
 
 import logging
-import queue
-import threading
+import socket
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 
-from flask import Response, url_for
+from flask import Response, request, url_for
 
 from sightword.errors import SightwordError, Unavailable, from_code
 from sightword.schema import Job, Report
-from sightword_api import links
+from sightword_api import links, privacy
 from sightword_api.messages import Problem, Waiting
 from sightword_api.service import collection, service
 
@@ -35,14 +35,15 @@ def accepted(name: str, job: Job, options: Waiting, *, alone: bool = False) -> R
     if alone and job.results and (outcome := job.results[0]).status == "failed":
         raise from_code(outcome.code, outcome.error or outcome.id)
     ended = options.wait and job.state != "pending"
-    response = Response(job.model_dump_json(), 200 if ended else 202, mimetype="application/json")
+    text = privacy.veil()(job).model_dump_json()
+    response = Response(text, 200 if ended else 202, mimetype="application/json")
     response.location = url_for("jobs.get_job", name=name, id=job.id)
     return response
 
 
 def followed(name: str, job: Job, options: Waiting) -> Job:
     def watch(_: Job) -> None:
-        if service().stopping():
+        if service().stopping() or _client_has_gone():
             raise _Abandoned
 
     if options.wait:
@@ -53,11 +54,21 @@ def followed(name: str, job: Job, options: Waiting) -> Job:
     return job
 
 
+def _client_has_gone() -> bool:
+    """Its request has been read, so an open connection has nothing to read, or the next one."""
+    connection: socket.socket | None = request.environ.get("gunicorn.socket")
+    try:
+        return bool(connection and not connection.recv(1, socket.MSG_PEEK | socket.MSG_DONTWAIT))
+    except OSError as error:
+        return isinstance(error, ConnectionError)
+
+
 def _linked(name: str, report: Report) -> Report:
     report = report.model_copy(deep=True)
-    records = [copy.image for group in report.duplicates or [] for copy in group if copy.image]
-    records += [record for cluster in report.clusters or [] for record in cluster.representatives]
-    for record in records:
+    for copy in (copy for group in report.duplicates or [] for copy in group):
+        if copy.image:
+            copy.image.links = links.to(copy.collection or name, copy.image)
+    for record in (one for cluster in report.clusters or [] for one in cluster.representatives):
         record.links = links.to(name, record)
     return report
 
@@ -65,41 +76,25 @@ def _linked(name: str, report: Report) -> Report:
 def settling(name: str) -> Response:
     """Stream the progress of `settle`. Polling could not say which writes it is waiting for."""
     pictures, stopping = collection(name), service().stopping
-    news: queue.SimpleQueue[Job | Problem | None] = queue.SimpleQueue()
-    abandoned = threading.Event()
-
-    def watch(job: Job) -> None:
-        if abandoned.is_set():
-            raise _Abandoned
-        news.put(job)
-
-    def settle() -> None:
-        try:
-            pictures.settle(watch)
-            news.put(Job(id="settled", state="done", progress=1))
-        except SightwordError as error:
-            news.put(Problem(error=str(error), code=error.code))
-        except _Abandoned:
-            pass
-        finally:
-            news.put(None)
+    veil, owner = privacy.veil(), privacy.is_owner()
 
     def lines() -> Iterator[str]:
-        while not stopping():
-            try:
-                item = news.get(timeout=HEARTBEAT_SECONDS)
-            except queue.Empty:
-                yield "\n"
-                continue
-            if item is None:
-                return
-            yield item.model_dump_json() + "\n"
+        sent = time.monotonic()
+        try:
+            for job in pictures.settling():
+                if stopping():
+                    return
+                if job or time.monotonic() - sent > HEARTBEAT_SECONDS:
+                    sent = time.monotonic()
+                    yield (veil(job).model_dump_json() if job else "") + "\n"
+            last: Job | Problem = Job(id="settled", state="done", progress=1)
+        except SightwordError as error:
+            last = Problem(error=privacy.message_of(error, owner), code=error.code)
+        yield last.model_dump_json() + "\n"
 
     held = ExitStack()
     held.enter_context(service().slow_thread())
-    held.callback(abandoned.set)
     response = Response(lines(), mimetype="application/x-ndjson")
     response.headers["X-Accel-Buffering"] = "no"  # nginx would hold the lines back
     response.call_on_close(held.close)
-    threading.Thread(target=settle, name="settle", daemon=True).start()
     return response

@@ -14,6 +14,7 @@ SHELF = "/v1/collections/shelf"
 PUBLIC = {"/", "/page/x", "/docs", "/docs/swagger_style.css", "/openapi.json", "/v1/access"}
 PROBES = {"/healthz", "/readyz"}
 READING_POSTS = {"search", "compare", "render", "lookups", "duplicates", "clusters", "settle"}
+READING_POSTS |= {"archive"}
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """Backlog, outages and crowds, on a library whose workers can be held back."""
 
+import socket
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -10,24 +11,14 @@ from sightword.backends.library import Library
 from sightword.backends.local import LocalCollection
 from sightword.errors import Unavailable
 from sightword.storage.folder import FolderStore
-from sightword_api import service
+from sightword_api import service, waiting
 from sightword_api.app import create_app
 from sightword_api.settings import ServerSettings
 from tests.api.conftest import file
 from tests.api.photos import speck
+from tests.driving import NoWorkers
 
 PICTURES = "/v1/collections/a"
-
-
-class NoWorkers:
-    def wake(self, collection_id):
-        pass
-
-    def failure(self, collection_id):
-        return None
-
-    def close(self):
-        pass
 
 
 @pytest.fixture
@@ -100,7 +91,7 @@ def test_a_stored_write_is_acknowledged_though_the_store_then_fails(app, monkeyp
 
 
 def test_not_ready_until_the_collections_are_loaded(make_client, monkeypatch):
-    monkeypatch.setattr(service, "MAINTENANCE_SECONDS", 0.01)
+    monkeypatch.setattr(service, "TURN_SECONDS", 0.01)
     tried = threading.Event()
     with monkeypatch.context() as outage:
         outage.setattr(Library, "names", lambda _: tried.set() or fail())
@@ -117,3 +108,23 @@ def test_a_bug_is_logged_and_shows_no_traceback(app, monkeypatch, caplog):
     response = app.test_client().get(PICTURES)
     assert response.status_code == 500 and "Zero" not in response.text
     assert "ZeroDivisionError" in caplog.text
+
+
+def test_a_settle_whose_client_has_gone_holds_no_thread(app, monkeypatch):
+    monkeypatch.setattr(waiting, "HEARTBEAT_SECONDS", 0)
+    upload(app, 1)
+    before = set(threading.enumerate())
+    for _ in range(3):  # more than may wait at once
+        with app.test_client().post(f"{PICTURES}/settle", buffered=False) as response:
+            assert (response.status_code, next(response.response)[-1:]) == (200, b"\n")
+    assert not [t for t in set(threading.enumerate()) - before if t.name == "settle"]
+
+
+def test_nor_does_a_wait(app):
+    ours, theirs = socket.socketpair()
+    address = upload(app, 1).location + "?wait=true&timeout=60"
+    with ours, ThreadPoolExecutor() as crowd:
+        wait = crowd.submit(app.test_client().get, address, environ_base={"gunicorn.socket": ours})
+        with theirs, pytest.raises(TimeoutError):
+            wait.result(0.1)
+        assert wait.result(30).json["state"] == "pending"

@@ -9,7 +9,7 @@ from flask import Blueprint, Response, send_file
 from sightword.errors import NotFound
 from sightword.interface.primitives import Rendition
 from sightword.schema import Job, Keys, Page, Record
-from sightword_api import downloads, forms, links, waiting
+from sightword_api import downloads, forms, links, privacy, waiting
 from sightword_api.access import Access
 from sightword_api.admission import adds_backlog, slow
 from sightword_api.messages import (
@@ -47,6 +47,7 @@ def add_images(name: str, query: Waiting, form: UploadForm) -> Response:
 @operation("Pictures", Page, Access.READ)
 def list_images(name: str, query: Paging) -> Page:
     """List the pictures, oldest first."""
+    privacy.only_for_owner(missing=query.missing, under=query.under)
     page = collection(name).listed(query)
     if query.links:
         return page.model_copy(update={"images": links.attached(name, page.images)})
@@ -68,7 +69,7 @@ def get_image_by_query(name: str, query: Naming) -> Record:
 
 
 def _linked_record(name: str, id: str) -> Record:
-    (record,) = links.attached(name, [collection(name).get(id)])
+    (record,) = links.attached(name, [privacy.visible(collection(name).get(id))])
     return record
 
 
@@ -118,11 +119,13 @@ def list_keys(name: str) -> Keys:
 @operation("Pictures", Findings, Access.READ)
 def look_up(name: str, query: Linking, json: Lookups) -> Findings:
     """Get many records, by id or source file. Those that a pending write may change are null."""
+    for file in json.files:
+        privacy.only_for_owner(source=file.source, sha256=file.sha256)
     findings = Findings(files=collection(name).lookup(json.files))
     if query.links:
         findings = findings.model_copy(deep=True)
         for known in findings.files:
-            for record in filter(None, (known.by_id, known.by_source)):
+            for record in filter(None, (known.by_id, known.by_source, *known.by_content)):
                 record.links = links.to(name, record)
     return findings
 
@@ -135,6 +138,8 @@ def read_file(name: str, rendition: Rendition, query: FileRequest) -> Response:
     Needs a key, or the `version`, `expires` and `signature` of a link.
     """
     record = collection(name).get(query.id)
+    if not query.signature:
+        privacy.visible(record)
     if not record.sha256.startswith(query.version):
         raise NotFound(f"{query.id!r} has been replaced since this link was made")
     read = partial(collection(name).read, query.id, rendition, query.page)
