@@ -9,8 +9,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from tools.chaos.run import SCALE, Chaos, Findings
-from tools.stack import Stack
+from tools.chaos.run import FAULTS, Chaos, Findings, chaotic_stack
 
 GRACE_SECONDS = 20  # clean-up runs all the time, and races with the faults
 LONGEST_PAUSE = 12  # seconds: past a lease, and past the time that a write may stall
@@ -32,14 +31,14 @@ def report(findings: Findings) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--operations", type=int, default=10_000)
-    parser.add_argument("--faults", type=int, default=104)
+    parser.add_argument("--faults", type=int, default=6 * len(FAULTS))
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--keep", action="store_true", help="keep the data and logs of a pass too")
     options = parser.parse_args()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     folder = Path(tempfile.mkdtemp(prefix="sightword-chaos-"))
     print(f"Data and logs are in {folder}.", flush=True)
-    with Stack(folder, {"SIGHTWORD_GRACE_SECONDS": str(GRACE_SECONDS)}, **SCALE) as stack:
+    with chaotic_stack(folder, {"SIGHTWORD_GRACE_SECONDS": str(GRACE_SECONDS)}) as stack:
         chaos = Chaos(stack, options.seed, LONGEST_PAUSE)
         findings = chaos.run(options.operations, options.faults, partial(print, flush=True))
     report(findings)

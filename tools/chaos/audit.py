@@ -7,7 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 
 from sightword.collection import Collection
-from sightword.steps import ingest
+from sightword.features.sets import BASIC
+from sightword.pictures.decode import decode, to_jpeg
+from sightword.state.extraction import PREVIEW_SIDE
 from sightword.storage.store import Missing
 from tools.chaos.load import Picture
 from tools.stack import Stack
@@ -17,7 +19,7 @@ SAMPLE = 50  # pictures whose previews and features are sought too; marks are so
 TRACE_BYTES = 48
 
 
-def differences(replica: Collection, live: Mapping[str, Picture]) -> Iterator[str]:
+def differences(replica: Collection, live: Mapping[str, Picture], fatal: set[str]) -> Iterator[str]:
     records = list(replica.records())
     copies = Counter(record.id for record in records)
     yield from (f"lost: {id}" for id in live.keys() - copies.keys())
@@ -29,7 +31,7 @@ def differences(replica: Collection, live: Mapping[str, Picture]) -> Iterator[st
         ):
             yield f"not the last acknowledged version: {record.id}"
     status = replica.status()
-    if (status.images, status.failed) != (len(live), 0):
+    if (status.images, status.failed) != (len(live), len(fatal)):
         yield f"the status counts {status.images} of {len(live)}, and failures {status.failures}"
 
 
@@ -46,9 +48,7 @@ class Traces:
         for picture in pictures[:: -max(1, len(pictures) // SAMPLE)]:
             digest = hashlib.sha256(picture.data)
             self._pieces |= {digest.digest(): "digest", digest.hexdigest().encode(): "digest"}
-            _, features, preview = ingest.describe(picture.data, picture.id)
-            derived = {name: array.tobytes() for name, array in (features or {}).items()}
-            for name, data in (derived | {"preview": preview or b""}).items():
+            for name, data in _derived(picture).items():
                 piece = data[-2 * TRACE_BYTES : -TRACE_BYTES]
                 if len(set(piece)) > TRACE_BYTES // 2:  # too varied to occur by chance
                     self._pieces[piece] = name
@@ -61,6 +61,12 @@ class Traces:
             if kinds := kinds | {kind for piece, kind in self._pieces.items() if piece in data}:
                 found[name] = kinds
         return found
+
+
+def _derived(picture: Picture) -> dict[str, bytes]:
+    pixels, *size = decode(picture.data, BASIC.side, picture.id)[:3]
+    features = {name: array.tobytes() for name, array in BASIC.extract(pixels, size).items()}
+    return features | {"preview": to_jpeg(pixels, PREVIEW_SIDE)}
 
 
 def _every_file(stack: Stack) -> Iterator[tuple[str, bytes]]:

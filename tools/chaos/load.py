@@ -5,15 +5,17 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import TypeVar
 
 from sightword.collection import Collection
 from sightword.errors import Unavailable
 from sightword.schema import Job, Task, Upload
 from tests.samples import encoded, synthetic
+from tools.chaos import fragile
 
 SIZE = (96, 72)  # small, so that the cores go to the protocol rather than to SIFT
+LARGE = (1280, 960)  # each writer's first picture, which has tiles for backfill to compute
 POPULATION = 100  # for each writer; near it, removals balance adds
 LARGEST_BATCH = 8
 WORDS = range(64, 257)  # each vocabulary differs from the last, so a mixed-up segment would show
@@ -29,9 +31,10 @@ class Picture:
     id: str
     seed: int
 
-    @property
+    @cached_property
     def data(self) -> bytes:
-        return encoded(synthetic(self.seed, SIZE), comment=f"file-mark-{self.seed:016x}")
+        size = LARGE if self.id.endswith("/0") else SIZE
+        return encoded(synthetic(self.seed, size), comment=f"file-mark-{self.seed:016x}")
 
     @property
     def metadata(self) -> dict[str, str]:
@@ -51,6 +54,7 @@ class Writer:
         self.name, self.random = name, random.Random(name)
         self.live: dict[str, Picture] = {}
         self.gone: list[Picture] = []  # removed or replaced
+        self.fatal: set[str] = set()
         self.counts: Counter[str] = Counter()
         self.violations: list[str] = []
         self._replicas, self._store_outages = replicas, store_outages
@@ -79,8 +83,23 @@ class Writer:
         self.gone += [self.live.pop(id) for id in ids]
         self.counts["removals"] += count
 
+    def add_fatal(self) -> None:
+        """A batch whose second picture kills its worker. It must fail by name, and alone."""
+        id = f"{self.name}/fatal-{len(self.fatal)}"
+        pictures = [Picture(f"{id}-beside-{n}", self.random.getrandbits(63)) for n in range(3)]
+        uploads = [Upload(data=one.data, id=one.id, metadata=one.metadata) for one in pictures]
+        uploads.insert(1, Upload(data=encoded(synthetic(0, SIZE), comment=fragile.MARK), id=id))
+        pending, _ = self._insist(lambda replica: replica.submit_images(uploads))
+        job, _ = self._insist(lambda replica: replica.wait(pending, timeout=PATIENCE))
+        if [one.id for one in job.results if one.status == "failed"] != [id]:
+            self.violations.append(f"{id} did not fail alone: {job}")
+        self.fatal.add(id)
+        self.live |= {picture.id: picture for picture in pictures}
+        self.counts["fatal pictures"] += 1
+
     def retrain(self) -> None:
-        task = Task(kind="train", settings={"words": self.random.choice(WORDS)})
+        detail = ("normal", "fine")[self.counts["retrainings"] % 2]
+        task = Task(kind="train", settings={"words": self.random.choice(WORDS), "detail": detail})
         self._last, _ = self._insist(lambda replica: replica.submit_task(task))
         self.counts["retrainings"] += 1
 

@@ -4,13 +4,15 @@ import itertools
 import random
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
 
 from sightword.errors import Unavailable
-from tools.chaos import audit
+from tools.chaos import audit, fragile
 from tools.chaos.load import Picture, Writer
 from tools.processes import Process
 from tools.stack import Stack
@@ -27,14 +29,25 @@ FAULTS = [
     ("kill", "redis"),
     ("kill", "trainer"),
     ("kill", "api"),
+    ("kill", "backfill"),
     ("wipe", "redis"),
+    ("poison", "ingestion"),
     ("kill", "indexer"),
     ("pause", "minio"),
     ("pause", "ingestion"),
     ("pause", "redis"),
     ("pause", "trainer"),
     ("pause", "api"),
+    ("pause", "backfill"),
 ]
+
+
+def chaotic_stack(folder: Path, variables: Mapping[str, str]) -> Stack:
+    """With two replicas of most services. `variables` need a short SIGHTWORD_GRACE_SECONDS."""
+    stack = Stack(folder, variables, **SCALE)
+    for worker in stack.replicas["ingestion"]:
+        fragile.weaken(worker, "ingestion")
+    return stack
 
 
 @dataclass
@@ -48,7 +61,7 @@ class Findings:
 
 
 class Chaos:
-    """`stack` needs the replicas of `SCALE`, and a short SIGHTWORD_GRACE_SECONDS."""
+    """`stack` comes from `chaotic_stack`."""
 
     def __init__(self, stack: Stack, seed: int, longest_pause: float) -> None:
         self.stack, self.random, self.longest_pause = stack, random.Random(seed), longest_pause
@@ -68,7 +81,8 @@ class Chaos:
                 replica.search(Picture("", 0).data)
             share = -(-operations // (faults * WRITERS))
             for number, fault in zip(range(faults), itertools.cycle(FAULTS)):
-                seconds = self._round(*fault, share)
+                inflict = self._poison if fault[0] == "poison" else partial(self._round, *fault)
+                seconds = inflict(share)
                 tell(f"{number + 1}/{faults}: {' '.join(fault)}; work resumed in {seconds:.1f} s")
             self._audit()
         finally:
@@ -79,7 +93,7 @@ class Chaos:
     def _round(self, action: str, service: str, share: int) -> float:
         with ThreadPoolExecutor(WRITERS) as pool:
             running = [pool.submit(writer.run, share) for writer in self.writers]
-            if retraining := service == "trainer" or self.random.random() < 0.15:
+            if retraining := service in ("trainer", "backfill") or self.random.random() < 0.15:
                 self.canary.retrain()
             time.sleep(self.random.uniform(0.1, 1.0))
             target = self._target(service)
@@ -101,6 +115,26 @@ class Chaos:
             self.findings.violations.append(f"{action} {service}: work took {seconds:.0f} s")
         if ended := [process.name for process in self.stack if not process.running]:
             raise ChildProcessError(f"after {action} {service}, {', '.join(ended)} ended")
+        return seconds
+
+    def _poison(self, share: int) -> float:
+        """One picture kills each worker that takes it, while the writers go on."""
+        workers, start = self.stack.replicas["ingestion"], time.monotonic()
+        with ThreadPoolExecutor(1 + WRITERS) as pool:
+            running = [pool.submit(writer.run, share) for writer in self.writers]
+            fatal, deaths = pool.submit(self.canary.add_fatal), 0
+            while wait([fatal], timeout=0.2).not_done:
+                for worker in (worker for worker in workers if not worker.running):
+                    deaths += 1
+                    worker.start()
+            seconds = time.monotonic() - start
+            for task in (fatal, *running):
+                task.result()
+        for worker in workers:
+            worker.wait_ready()
+        self.findings.recoveries["a fatal picture"].append(seconds)
+        if not deaths:
+            self.findings.violations.append("the fatal picture killed no worker")
         return seconds
 
     def _target(self, service: str) -> Process:
@@ -165,7 +199,7 @@ class Chaos:
             findings.violations.append(f"the erasure check is blind to {sorted(unseen)}")
         # After clean-up, which must have spared all this.
         for replica in self.replicas:
-            findings.violations += audit.differences(replica, live)
+            findings.violations += audit.differences(replica, live, self.canary.fatal)
         if (report := self.replicas[0].check()).repaired or report.lost:
             findings.violations.append(f"check found damage: {report}")
 

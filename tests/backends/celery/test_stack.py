@@ -13,9 +13,8 @@ from sightword.errors import Unavailable
 from sightword.schema import Upload
 from tests.samples import encoded, jpeg, synthetic
 from tests.servers import fetched
-from tools.chaos.run import SCALE, Chaos
+from tools.chaos.run import Chaos, chaotic_stack
 from tools.processes import wait_until
-from tools.stack import Stack
 
 PICTURES = 12
 
@@ -25,7 +24,7 @@ def stack(tmp_path_factory):
     for package in ("redis-server", "minio-server"):
         fetched(package)
     variables = {"SIGHTWORD_GRACE_SECONDS": "8", "SIGHTWORD_THREADS": "1"}
-    with Stack(tmp_path_factory.mktemp("stack"), variables, **SCALE) as running:
+    with chaotic_stack(tmp_path_factory.mktemp("stack"), variables) as running:
         yield running
 
 
@@ -93,8 +92,8 @@ def test_re_indexing_has_a_service_of_its_own(stack, replicas):
     assert first.train(words=64).vocabulary.words == 64
     assert best(second, 5) == "5.jpg"
     assert "ingest" not in stages(stack, "backfill")
-    assert stages(stack, "backfill") & {"reindex", "backfill"}
-    assert not stages(stack, "ingestion") & {"reindex", "backfill"}
+    assert "backfill" in stages(stack, "backfill")
+    assert "backfill" not in stages(stack, "ingestion")
 
 
 def test_logs_are_json_and_carry_the_job_across_services(stack, replicas):
@@ -150,7 +149,7 @@ def test_without_redis_writes_are_kept_and_workers_outlive_a_restart_during_a_ta
 
 
 def test_a_short_chaos_run(stack):
-    findings = Chaos(stack, seed=1, longest_pause=3).run(operations=280, faults=7)
+    findings = Chaos(stack, seed=1, longest_pause=3).run(operations=280, faults=8)
     assert findings.violations == []
     assert findings.operations.total() >= 280
     assert findings.gone > 0
