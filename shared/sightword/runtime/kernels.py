@@ -43,7 +43,7 @@ def _warn_of_no_cache() -> None:
 
 
 class _Cache(FunctionCache):
-    """numba's own first loads all that compiling needs, which takes a third of a cold search.
+    """numba's own first loads all that compiling needs, which adds a tenth to a command's time.
 
     This rests on private parts of numba, which is why pyproject.toml bounds its version.
     """

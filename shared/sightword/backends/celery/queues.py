@@ -9,13 +9,12 @@ from redis import Redis
 
 from sightword.backends.celery import leases
 from sightword.steps import schedule
-from sightword.steps.schedule import Work
+from sightword.steps.schedule import Step, Work
 from sightword.storage.store import Store
 
 # Work on every picture of a collection has services of its own, so no new add waits behind it.
-SERVICES: dict[str, str] = {
+SERVICES: dict[Step, str] = {
     "ingest": "ingestion",
-    "reindex": "backfill",
     "backfill": "backfill",
     "embed": "embedder",
     "fetch": "trainer",
@@ -43,7 +42,7 @@ def queue_of(service: str) -> str:
     return f"sightword.{service}"
 
 
-def task_of(step: str) -> str:
+def task_of(step: Step) -> str:
     return f"sightword.{step}"
 
 

@@ -12,7 +12,7 @@ import warnings
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import Any, get_args
+from typing import Any
 
 from celery import signals
 from celery.apps.worker import install_worker_term_handler
@@ -76,7 +76,7 @@ class Worker:
         with Outages("prepare the store").endured():  # a write tries again, and refuses to go on
             self.store.prepare()
         app = self.queues.app
-        for step in (step for step in get_args(Step) if SERVICES[step] == self.service):
+        for step in (step for step, service in SERVICES.items() if service == self.service):
             app.task(name=task_of(step), shared=False)(self._task(step))
         signals.worker_ready.connect(self._on_ready)
         signals.worker_shutting_down.connect(self._on_shutdown)
