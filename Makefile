@@ -46,6 +46,8 @@ papers: .venv/dev ## Regenerate docs/papers.md
 	$(BIN)/python -m benchmarks.papers
 
 $(BIN)/python:
+	@if [ "$$(uname -sm)" = "Darwin x86_64" ] || [ -e /etc/alpine-release ]; then \
+	  echo "Sightword's libraries have no wheels for Intel Macs or Alpine. Use Docker: make up"; exit 1; fi
 	$(PYTHON) -m venv .venv
 
 # A stamp for each of the project's extras.
