@@ -2,7 +2,11 @@ import numpy as np
 import pytest
 
 from sightword.duplicates import lsh
-from sightword.duplicates.lsh import near_pairs
+
+
+def near_pairs(codes, owners, *arguments, **options):
+    chunks = np.array_split(np.rec.fromarrays([codes, owners], dtype=lsh.CODE), 3)
+    return lsh.near_pairs(chunks, len(owners), *arguments, **options)
 
 
 def random_codes(n):
@@ -23,12 +27,15 @@ def test_meetings_agree_with_numpy():
     pairs = np.sort(np.column_stack([owners[i], owners[j]])[close & (owners[i] != owners[j])])
     order = np.random.default_rng(0).permutation(200).astype(np.uint64)
     stored = order | np.uint64(5 << 32), codes[order.argsort()], owners[order.argsort()]
-    assert np.array_equal(lsh._meetings(*stored, 30, 1000), pairs @ [2**32, 1])
+    assert np.array_equal(lsh._meetings(*stored, 30, np.full(7, 999, np.int32)), pairs @ [1, 2**32])
     firsts = np.unique(owners[i][close & (owners[i] != owners[j])], return_index=True)[1]
-    assert np.array_equal(lsh._meetings(*stored, 30, 1), pairs[np.sort(firsts)] @ [2**32, 1])
+    once = lsh._meetings(*stored, 30, np.ones(7, np.int32))
+    assert np.array_equal(once, pairs[np.sort(firsts)] @ [1, 2**32])
 
 
-def test_nearly_equal_codes_meet_and_no_others():
+@pytest.mark.parametrize("pile", [lsh.PILE, 300])
+def test_nearly_equal_codes_meet_and_no_others(pile, monkeypatch):
+    monkeypatch.setattr(lsh, "PILE", pile)
     codes = random_codes(5000)
     codes[4000:4050] = codes[:50] ^ np.uint64(1 << 3 | 1 << 40)
     pairs, counts = near_pairs(codes, np.arange(5000, dtype=np.int32), 8, 4)
@@ -58,3 +65,11 @@ def test_a_common_code_costs_no_more_than_a_rare_one():
 
 def test_no_codes():
     assert near_pairs(np.zeros(0, np.uint64), np.zeros(0, np.int32), 3, 4)[0].shape == (0, 2)
+
+
+def test_an_owner_keeps_only_its_best_partners(monkeypatch):
+    monkeypatch.setattr(lsh, "MOST_PARTNERS", 2)
+    shared = random_codes(6)  # owner 3 has them all; 0, 1 and 2 have one, two and three of them
+    owners = np.int32([0, 1, 1, 2, 2, 2, *[3] * 6])
+    pairs, counts = near_pairs(np.tile(shared, 2), owners, 1, 0)
+    assert (pairs.tolist(), counts.tolist()) == ([[1, 3], [2, 3]], [2, 3])

@@ -1,17 +1,14 @@
-"""Whether one stored picture is a copy of another."""
+"""Whether one stored picture is a copy of another, judged by their keypoints and previews."""
 
-from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import lru_cache
 
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sightword.duplicates.overlay import Finding, corners, overlay
+from sightword.duplicates.members import Member
+from sightword.duplicates.overlay import SLIP, UNMOVED, corners, overlay
 from sightword.features.geometry import Geometry
-from sightword.features.perceptual_hash import same_picture
-from sightword.index.catalogue import Catalogue
-from sightword.index.records import StoredRecord
 from sightword.search.verification import LEAST_INLIERS, verify_either_way
 
 SAME_LAYOUT = 0.9  # the correlation of two thumbnails, above which whole frames are compared
@@ -24,31 +21,18 @@ PREVIEWS_KEPT = 64  # decoded, 300 kB each
 
 
 class Examiner:
-    """Compares pictures by their positions in a catalogue."""
+    def __init__(self) -> None:
+        self.preview = lru_cache(PREVIEWS_KEPT)(_preview)
 
-    def __init__(self, catalogue: Catalogue, preview: Callable[[StoredRecord], bytes]) -> None:
-        self._catalogue = catalogue
-
-        @lru_cache(PREVIEWS_KEPT)
-        def pixels(position: int) -> np.ndarray:
-            jpeg = np.frombuffer(preview(catalogue.record(position)), np.uint8)
-            return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR_RGB))
-
-        self._pixels = pixels
-        self._in_frame: dict[tuple[int, int], Finding] = {}
-
-    def shared(self, a: int, b: int) -> tuple[float, float] | None:
+    def shared(self, a: Member, b: Member) -> tuple[float, float] | None:
         """If they are copies, the shares of A's and of B's area that they have in common."""
-        if self._compare_frames(a, b) != "different":
+        if self._in_one_frame(a, b):
             return 1.0, 1.0
-        geometries = (Geometry.stored(partial(self._catalogue.cell, position=p)) for p in (a, b))
-        verified = verify_either_way(*geometries)
-        if verified.inliers < LEAST_INLIERS or (edit := _edit(verified.points)) is None:
+        if (placed := _by_keypoints(a, b)) is None:
             return None
-        pixels_a, pixels_b = self._pixels(a), self._pixels(b)
-        into_a, into_b = _onto(pixels_a, verified.a.extent), _onto(pixels_b, verified.b.extent)
-        affine = into_b @ edit @ np.linalg.inv(into_a)
-        frames = corners(pixels_a, affine), corners(pixels_b, np.eye(3))
+        pixels_a, pixels_b = self.preview(a), self.preview(b)
+        affine = in_pixels(placed, pixels_a.shape[1::-1], pixels_b.shape[1::-1])
+        frames = corners(pixels_a.shape[1::-1], affine), corners(pixels_b.shape[1::-1])
         common = cv2.intersectConvexConvex(*frames)[0]
         share_a, share_b = (common / max(cv2.contourArea(frame), 1) for frame in frames)
         if min(share_a, share_b) < LEAST_PART or max(share_a, share_b) < LEAST_OVERLAP:
@@ -59,29 +43,41 @@ class Examiner:
             return None
         if share_a > share_b:  # lay the whole over the part, whose frame then bounds the view
             pixels_a, pixels_b, affine = pixels_b, pixels_a, np.linalg.inv(affine)
-        return None if overlay(pixels_a, pixels_b, affine) == "different" else (share_a, share_b)
+        return (share_a, share_b) if overlay(pixels_a, pixels_b, affine) else None
 
-    def is_resized(self, a: int, b: int) -> bool:
-        """Whether a search would call them duplicates, and no small edit shows in the previews."""
-        cells = (self._catalogue.cell(name, p) for p in (a, b) for name in ("thumbnail", "size"))
-        return same_picture(*cells) and self._compare_frames(a, b) == "same"
+    def placed(self, a: Member, b: Member) -> np.ndarray | None:
+        """The transform (3 x 3) from A to B, in shares of their widths and heights."""
+        if self._in_one_frame(a, b):
+            return UNMOVED
+        placed = _by_keypoints(a, b)
+        return UNMOVED if placed is not None and abs(placed - UNMOVED).max() < SLIP else placed
 
-    def _compare_frames(self, a: int, b: int) -> Finding:
+    def _in_one_frame(self, a: Member, b: Member) -> bool:
         """Compare them edge to edge, which needs no keypoints."""
-        if (a, b) not in self._in_frame:
-            x, y = (self._catalogue.cell("thumbnail", p).sum(axis=-1).ravel() for p in (a, b))
-            x, y = x - x.mean(), y - y.mean()
-            if x @ y < SAME_LAYOUT * np.sqrt((x @ x) * (y @ y)):
-                return "different"
-            pixels_a, pixels_b = self._pixels(a), self._pixels(b)
-            stretch = _onto(pixels_b, pixels_a.shape[1::-1])
-            self._in_frame[a, b] = overlay(pixels_a, pixels_b, stretch)
-        return self._in_frame[a, b]
+        x, y = (member.cell("thumbnail").sum(axis=-1).ravel() for member in (a, b))
+        x, y = x - x.mean(), y - y.mean()
+        if x @ y < SAME_LAYOUT * np.sqrt((x @ x) * (y @ y)):
+            return False
+        pixels_a, pixels_b = self.preview(a), self.preview(b)
+        stretch = in_pixels(UNMOVED, pixels_a.shape[1::-1], pixels_b.shape[1::-1])
+        return overlay(pixels_a, pixels_b, stretch)
 
 
-def _onto(pixels: np.ndarray, size: ArrayLike) -> np.ndarray:
-    """The transform that stretches a frame of this width and height over a picture's pixels."""
-    return np.diag([*np.divide(pixels.shape[1::-1], size), 1])
+def in_pixels(placed: np.ndarray, size_a: ArrayLike, size_b: ArrayLike) -> np.ndarray:
+    """A transform between shares of two frames, as one between frames of these sizes."""
+    return np.append(size_b, 1)[:, None] * placed / np.append(size_a, 1)
+
+
+def _preview(member: Member) -> np.ndarray:
+    jpeg = np.frombuffer(member.holding.preview(member.record()), np.uint8)
+    return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR_RGB))
+
+
+def _by_keypoints(a: Member, b: Member) -> np.ndarray | None:
+    verified = verify_either_way(Geometry.stored(a.cell), Geometry.stored(b.cell))
+    if verified.inliers < LEAST_INLIERS or (edit := _edit(verified.points)) is None:
+        return None
+    return in_pixels(edit, 1 / verified.a.extent, 1 / verified.b.extent)
 
 
 def _edit(points: np.ndarray) -> np.ndarray | None:

@@ -1,19 +1,20 @@
 """Groups of copies across a collection, in time that grows linearly with its size.
 
 Sorting binary codes proposes pairs, the likeliest first. A pair is examined unless its pictures
-are in one group already, or both have had their share of false proposals.
+are in one group already, or both have had their share of false proposals. Only then are the
+originals read, a group at a time.
 """
 
-from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
 
 import cv2
 import numpy as np
 
 from sightword.duplicates.copies import Examiner
-from sightword.duplicates.lsh import WINDOW, near_pairs
-from sightword.index.catalogue import Catalogue
-from sightword.index.records import StoredRecord
+from sightword.duplicates.lsh import CODE, WINDOW, near_pairs
+from sightword.duplicates.members import Holding, Member
+from sightword.duplicates.ranking import ranked
 from sightword.runtime.threads import ParallelMap
 from sightword.schema import Copy
 
@@ -25,72 +26,111 @@ MOST_FAILURES = 4  # for each picture: enough for the other shots of its scene
 # What takes up less of a picture may be a logo, which must not tie together all that bear it.
 SMALL_PART = 0.2
 BLOCK = 512  # pairs taken at once; fixed, so that every machine finds the same groups
+CHUNK = 1024  # pictures whose codes are read at once
 
 Pair = tuple[int, int]
 
 
+class _Files:
+    """The distinct files of some collections, numbered from the largest picture to the smallest."""
+
+    def __init__(self, holdings: Sequence[Holding]) -> None:
+        self._holdings = holdings
+        live = [(holding.catalogue, holding.catalogue.positions()) for holding in holdings]
+        digests = np.concatenate([catalogue.digests[positions] for catalogue, positions in live])
+        sizes = np.concatenate([catalogue.gather("size", at) for catalogue, at in live])
+        order = np.lexsort((digests, -sizes.prod(axis=1)))
+        self._places = np.column_stack([
+            np.repeat(range(len(live)), [len(positions) for _, positions in live]),
+            np.concatenate([positions for _, positions in live]),
+        ])[order]  # fmt: skip
+        is_new = np.append(True, np.diff(digests[order]) != 0)
+        self._starts = np.flatnonzero(np.append(is_new, True))
+        self.counts = np.diff(self._starts)  # of the pictures that have each file
+        self.holders = self._places[self._starts[:-1], 0]  # the first collection that has it
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    def first(self, file: int) -> Member:
+        holding, position = self._places[self._starts[file]].tolist()
+        return Member(self._holdings[holding], position)
+
+    def members(self, file: int) -> list[Member]:
+        places = self._places[self._starts[file] : self._starts[file + 1]].tolist()
+        return [Member(self._holdings[holding], position) for holding, position in places]
+
+    def as_stored(self) -> np.ndarray:
+        """Their numbers, in the order that is quickest to read."""
+        return np.lexsort(self._places[self._starts[:-1]].T[::-1])
+
+
 def find_duplicates(
-    catalogue: Catalogue,
-    preview: Callable[[StoredRecord], bytes],
+    own: Holding,
+    against: Holding | None,
     report: Callable[[float], None],
     parallel: ParallelMap = map,
 ) -> list[list[Copy]]:
-    """The groups, the largest first, each with its best copy first."""
-    files: dict[str, list[int]] = {}
-    quality = {}
-    for position in catalogue.positions().tolist():
-        record = catalogue.record(position)
-        files.setdefault(record.sha256, []).append(position)
-        quality[record.sha256] = record.width * record.height, record.size
-    if not files:
-        return []
-    # From here on a picture is a distinct file, numbered from the best to the worst.
-    twins = [files[digest] for digest in sorted(files, key=quality.__getitem__, reverse=True)]
-    positions = [group[0] for group in twins]
-    examiner = Examiner(catalogue, preview)
+    """The groups, the largest first, each with its best copy first.
+
+    With `against`, each group is one of its pictures, and then the copies of that in `own`.
+    """
+    files, examiner = _Files([own, against] if against else [own]), Examiner()
+    pairs, votes = _proposals(files, lambda done: report(0.1 * done))
+    wanted = (files.holders[pairs] == 0).any(axis=1)
     leaders = _join(
-        len(positions),
-        *_proposals(catalogue, positions),
-        lambda pair: examiner.shared(positions[pair[0]], positions[pair[1]]),
-        lambda done: report(0.1 + 0.8 * done),
+        len(files),
+        pairs[wanted],
+        votes[wanted],
+        lambda pair: examiner.shared(*map(files.first, pair)),
+        lambda done: report(0.2 + 0.3 * done),
         parallel,
     )
 
-    sizes = np.bincount(leaders, [len(group) for group in twins])
-    groups: dict[int, list[Copy]] = {}
-    for picture, best in enumerate(leaders.tolist()):
-        if sizes[best] == 1:
-            continue
-        ids = [catalogue.record(position).id for position in twins[picture]]
-        if picture == best:
-            groups[best] = [Copy(id=id, kind="identical") for id in ids]
-            groups[best][0].kind = "best"
-        else:
-            resized = examiner.is_resized(positions[best], positions[picture])
-            groups[best] += [Copy(id=id, kind="resized" if resized else "edited") for id in ids]
-        report(0.9 + 0.1 * picture / len(leaders))
-    report(1.0)
-    return sorted(groups.values(), key=len, reverse=True)
+    def rank(group: list[int]) -> list[list[Copy]]:
+        members = [member for file in group for member in files.members(file)]
+        if against and len({member.holding for member in members}) == 1:
+            return []
+        return ranked(members, examiner, lambda: report(progress), against)
+
+    joined = np.flatnonzero(np.bincount(leaders, files.counts)[leaders] > 1).tolist()
+    likely = [[*group] for _, group in groupby(sorted(joined, key=leaders.item), leaders.item)]
+    groups, progress = [], 0.5
+    for start in range(0, len(likely), BLOCK):
+        for found in parallel(rank, likely[start : start + BLOCK]):
+            groups += found
+            progress += 0.5 / len(likely)
+    return sorted(groups, key=len, reverse=True)
 
 
-def _proposals(catalogue: Catalogue, positions: list[int]) -> tuple[np.ndarray, np.ndarray]:
+def _proposals(files: _Files, report: Callable[[float], None]) -> tuple[np.ndarray, np.ndarray]:
     """Pairs of pictures that may be copies, and votes for them; a pair may be listed twice."""
-    codes, filled = np.empty(KEYPOINTS * len(positions), np.uint64), 0
-    owners, layouts = np.empty(len(codes), np.int32), np.empty(len(positions), np.uint64)
-    for picture, position in enumerate(positions):
-        largest = np.argsort(catalogue.cell("places", position)[:, 2], kind="stable")[-KEYPOINTS:]
-        rows = slice(filled, filled := filled + len(largest))
-        codes[rows] = catalogue.cell("codes", position)[largest, 0]  # the half blind to mirroring
-        owners[rows] = picture
-        grey = catalogue.cell("thumbnail", position)[0].sum(axis=2, dtype=np.float32)
-        layouts[picture] = np.packbits(cv2.dct(grey)[:8, :8] > 0).view(np.uint64)[0]
+
+    def chunks(codes_of: Callable[[Member], np.ndarray], done: float) -> Iterator[np.ndarray]:
+        order = files.as_stored()
+        for start in range(0, len(order), CHUNK):
+            report(done + start / len(order) / 2)
+            owners = order[start : start + CHUNK]
+            codes = [codes_of(files.first(file)) for file in owners]
+            columns = np.concatenate(codes), owners.repeat([*map(len, codes)])
+            yield np.rec.fromarrays(columns, dtype=CODE)
+
+    by_layout, meetings = near_pairs(chunks(_layout, 0), len(files), LAYOUT_ORDERS, RADIUS)
     by_keypoints, votes = near_pairs(
-        codes[:filled], owners[:filled], KEYPOINT_ORDERS, RADIUS, least=2
+        chunks(_largest_keypoints, 0.5), len(files), KEYPOINT_ORDERS, RADIUS, least=2
     )
-    pictures = np.arange(len(positions), dtype=np.int32)
-    by_layout, meetings = near_pairs(layouts, pictures, LAYOUT_ORDERS, RADIUS)
     # One meeting of layouts is enough by itself.
     return np.vstack([by_keypoints, by_layout]), np.append(votes, LEAST_VOTES * meetings)
+
+
+def _largest_keypoints(member: Member) -> np.ndarray:
+    largest = np.argsort(member.cell("places")[:, 2], kind="stable")[-KEYPOINTS:]
+    return member.cell("codes")[largest, 0]  # the half that is blind to mirroring
+
+
+def _layout(member: Member) -> np.ndarray:
+    grey = member.cell("thumbnail")[0].sum(axis=2, dtype=np.float32)
+    return np.packbits(cv2.dct(grey)[:8, :8] > 0).view(np.uint64)
 
 
 class _Groups:
@@ -123,7 +163,7 @@ def _join(
     parallel: ParallelMap,
 ) -> np.ndarray:
     """For each picture, the lowest number in its group."""
-    groups, examined, failures = _Groups(count), set[Pair](), Counter[int]()
+    groups, examined, failures = _Groups(count), set[Pair](), np.zeros(count, np.int32)
     small_parts = []
 
     def is_open(a: int, b: int) -> bool:
@@ -139,16 +179,17 @@ def _join(
                 if shares and min(shares) >= SMALL_PART:
                     groups.unite(a, b)
                     continue
-                failures.update((a, b))
+                failures[[a, b]] += 1
                 if shares:
                     small_parts.append((a, b) if shares[0] > shares[1] else (b, a))
 
     for finished in range(2):
         if finished:
             pairs, votes = _pooled(pairs, votes, groups.leaders())
-            failures.clear()
+            failures[:] = 0
         queue = _likeliest(pairs, votes)
         for start in range(0, len(queue), BLOCK):
+            examined.clear()
             report((finished + start / len(queue)) / 2)
             examine([divmod(key, 2**32) for key in queue[start : start + BLOCK].tolist()])
     for part, whole in {groups.leader(p): whole for p, whole in reversed(small_parts)}.items():

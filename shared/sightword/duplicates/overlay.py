@@ -4,13 +4,13 @@ Matching keypoints show that two pictures have something in common. Only their p
 copy from a second shot, or from another picture with the same logo, caption or frame.
 """
 
-from typing import Literal, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-Finding = Literal["different", "edited", "same"]
-
+UNMOVED = np.eye(3)
 CELL = 12  # pixels across each of the squares that are judged one by one
 FINE, COARSE = 0.8, 2.4  # blurs, whose difference is the detail: above noise, below shading
 FAINT = 4.0  # the mean squared detail that compression can add to a cell, or take from it
@@ -21,7 +21,6 @@ SHARPER, SOFTENING = 2.0, 1.4  # a picture with twice the other's detail may be 
 
 # Correlations between two cells' detail.
 AGREEING = 0.8  # unrelated cells seldom reach this
-ALTERED = 0.45  # compression alone leaves every cell above this
 # The median among strong cells. A second shot's parallax and focus keep it below the first
 # figure; but none has exactly the same frame, so there blur and noise can be allowed for.
 FAITHFUL, FAITHFUL_IN_FRAME = 0.978, 0.92
@@ -54,15 +53,13 @@ class Cells(NamedTuple):
     in_middle: np.ndarray
 
 
-def overlay(a: np.ndarray, b: np.ndarray, affine: np.ndarray) -> Finding:
-    """Compare RGB pictures where they overlap. `affine` (3 x 3) maps A's pixels onto B's.
-
-    "same" means that the frames coincide and no detail has changed; the colours may have.
-    """
-    in_frame = np.abs(corners(a, affine) - corners(b, np.eye(3))).max() < SLIP * max(b.shape)
+def overlay(a: np.ndarray, b: np.ndarray, affine: np.ndarray) -> bool:
+    """Whether RGB pictures are copies where they overlap. `affine` (3 x 3) maps A onto B."""
+    slip = np.abs(corners(a.shape[1::-1], affine) - corners(b.shape[1::-1])).max()
+    in_frame = bool(slip < SLIP * max(b.shape))
     cells = _measure(a, b, affine, in_frame)
-    finding = _judge(cells, in_frame)
-    if finding == "different" and in_frame:
+    is_copy = _judge(cells, in_frame)
+    if not is_copy and in_frame:
         # One may be blurred, or enlarged from a small copy: try again with the other blurred too.
         sharpness = (cells.aa.sum() + 1) / (cells.bb.sum() + 1)
         if sharpness > SHARPER:
@@ -70,24 +67,24 @@ def overlay(a: np.ndarray, b: np.ndarray, affine: np.ndarray) -> Finding:
         elif sharpness < 1 / SHARPER:
             b = cv2.GaussianBlur(b, (0, 0), SOFTENING)
         else:
-            return finding
+            return False
         return _judge(_measure(a, b, affine, in_frame), in_frame)
-    return finding
+    return is_copy
 
 
-def _judge(cells: Cells, in_frame: bool) -> Finding:
+def _judge(cells: Cells, in_frame: bool) -> bool:
     _, _, aa, bb, ab, middle = cells
     correlation = (ab + FAINT) / np.sqrt((aa + FAINT) * (bb + FAINT))
     detailed = np.maximum(aa, bb) > FAINT
     agreeing = detailed & (correlation > AGREEING)
     if not detailed.any():  # fog, dusk or a blank: only faint detail can show a copy
-        return "same" if in_frame and _grain(cells, ~detailed) > 2 * SAME_GRAIN else "different"
+        return in_frame and _grain(cells, ~detailed) > 2 * SAME_GRAIN
     if not agreeing.any():
-        return "different"
+        return False
 
     strong = agreeing & (aa * bb >= np.median((aa * bb)[agreeing]))
     if np.median(correlation[strong]) < (FAITHFUL_IN_FRAME if in_frame else FAITHFUL):
-        return "different"
+        return False
     balance = (bb + FAINT / 4) / (aa + FAINT / 4)
     balance /= np.median(balance[strong])
     # An edge in the same place, but far weaker or stronger, is the edge of something else.
@@ -100,18 +97,26 @@ def _judge(cells: Cells, in_frame: bool) -> Finding:
         one_way = max(np.count_nonzero(changes > EVEN), np.count_nonzero(changes < 1 / EVEN))
         total = np.count_nonzero(area)
         if len(changes) > MOST_CHANGED * total or len(changes) - one_way > MOST_CONFLICT * total:
-            return "different"
+            return False
     hollow = (agreeing & middle).sum() < LEAST_SUPPORT * middle.sum()
-    if hollow and not _same_emptiness(cells, middle & ~telling, bool(changed.any())):
-        return "different"
-    return "same" if in_frame and correlation.min() > ALTERED else "edited"
+    return not hollow or _same_emptiness(cells, middle & ~telling, bool(changed.any()))
 
 
-def corners(picture: np.ndarray, affine: np.ndarray) -> np.ndarray:
-    """Where a picture's four corners go, as float32 of shape (4, 2)."""
-    height, width = picture.shape[:2]
+def corners(size: Sequence[int] | np.ndarray, affine: np.ndarray = UNMOVED) -> np.ndarray:
+    """Where the corners of a frame of this width and height go, as float32 of shape (4, 2)."""
+    width, height = size
     frame = np.array([[0, 0, 1], [width, 0, 1], [width, height, 1], [0, height, 1]])
     return (frame @ affine[:2].T).astype(np.float32)
+
+
+def warped(
+    pixels: np.ndarray, affine: np.ndarray, size: Sequence[int], how: int = cv2.INTER_LINEAR
+) -> np.ndarray:
+    if (zoom := zoom_of(affine)) < 0.8:  # shrinking further than this would alias
+        pixels = cv2.GaussianBlur(pixels, (0, 0), 0.5 * np.sqrt(zoom**-2 - 1))
+    matrix = affine[:2].copy()
+    matrix[:, 2] += matrix[:, :2].sum(axis=1) / 2 - 0.5  # OpenCV counts from pixels' centres
+    return cv2.warpAffine(pixels, matrix, size, flags=how, borderMode=cv2.BORDER_REPLICATE)
 
 
 def _same_emptiness(cells: Cells, area: np.ndarray, changed_elsewhere: bool) -> bool:
@@ -142,9 +147,9 @@ def _tone_errors(cells: Cells, basis: np.ndarray) -> np.ndarray:
 
 def _measure(a: np.ndarray, b: np.ndarray, affine: np.ndarray, exact: bool) -> Cells:
     """Put both pictures on one grid, as fine as the coarser of them, over their overlap's box."""
-    spread = corners(a, affine).clip(0, b.shape[1::-1])
+    spread = corners(a.shape[1::-1], affine).clip(0, b.shape[1::-1])
     low, extent = spread.min(axis=0), np.ptp(spread, axis=0).clip(1)
-    shape = np.rint(extent / max(1, _zoom(affine)) / CELL).clip(1).astype(int)
+    shape = np.rint(extent / max(1, zoom_of(affine)) / CELL).clip(1).astype(int)
     x, y = shape * CELL / extent
     onto = np.array([[x, 0, -x * low[0]], [0, y, -y * low[1]], [0, 0, 1]])
     colour_a, detail_a = _resample(a, onto @ affine, shape * CELL)
@@ -157,7 +162,7 @@ def _measure(a: np.ndarray, b: np.ndarray, affine: np.ndarray, exact: bool) -> C
     in_middle = np.abs(2 * centres / shape - 1).max(axis=2) <= MIDDLE
     # A turned picture leaves the box's corners empty, and its own edge is no detail of the scene.
     in_a = cv2.transform(centres * CELL, np.linalg.inv(onto @ affine)[:2])
-    margin = CELL / _zoom(onto @ affine) if affine[:2, :2].all() else 0
+    margin = CELL / zoom_of(onto @ affine) if affine[:2, :2].all() else 0
     covered = (np.minimum(in_a, a.shape[1::-1] - in_a) >= margin).all(axis=2)
     products = map(_cells, (detail_a * detail_a, detail_b * detail_b, detail_a * detail_b))
     return Cells(*(values[covered] for values in (colour_a, colour_b, *products, in_middle)))
@@ -167,11 +172,7 @@ def _resample(
     pixels: np.ndarray, affine: np.ndarray, size: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The cells' colours, and the detail at each pixel."""
-    if (zoom := _zoom(affine)) < 0.8:  # shrinking further than this would alias
-        pixels = cv2.GaussianBlur(pixels, (0, 0), 0.5 * np.sqrt(zoom**-2 - 1))
-    matrix = affine[:2].copy()
-    matrix[:, 2] += matrix[:, :2].sum(axis=1) / 2 - 0.5  # OpenCV counts from pixels' centres
-    pixels = cv2.warpAffine(pixels, matrix, size.tolist(), borderMode=cv2.BORDER_REPLICATE)
+    pixels = warped(pixels, affine, size.tolist())
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).astype(np.float32)
     detail = cv2.GaussianBlur(grey, (5, 5), FINE) - cv2.GaussianBlur(grey, (13, 13), COARSE)
     return _cells(pixels).astype(np.float32), detail
@@ -196,5 +197,5 @@ def _cells(pixels: np.ndarray) -> np.ndarray:
     return cv2.resize(pixels, shape, interpolation=cv2.INTER_AREA)
 
 
-def _zoom(affine: np.ndarray) -> float:
+def zoom_of(affine: np.ndarray) -> float:
     return float(np.sqrt(abs(np.linalg.det(affine))))

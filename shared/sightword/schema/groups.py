@@ -3,15 +3,18 @@
 from typing import Literal
 
 from sightword.schema.base import Schema, omitted_when_none
-from sightword.schema.pictures import Record
+from sightword.schema.pictures import Info, Record
 from sightword.schema.search import Region
+
+Kind = Literal["best", "identical", "resized", "edited"]
+SAME_BYTES = "the same bytes"
 
 
 class Copy(Schema):
     """A member of a group of duplicates, and how it relates to the group's best copy."""
 
     id: str
-    kind: Literal["best", "identical", "resized", "edited"]
+    kind: Kind
     spare: bool = False  # deleting it loses nothing that the best copy lacks
     why: str = ""  # in a few words: what makes it the best, spare, or worth keeping
     links: list[str] = []  # the ids of other names of the same file
@@ -23,6 +26,29 @@ class Copy(Schema):
 
 def spare_bytes(groups: list[list[Copy]]) -> int:
     return sum(copy.image.size for group in groups for copy in group if copy.spare and copy.image)
+
+
+def own_info(copy: Info, best: Info) -> list[str]:
+    """The fields in which a copy says something that the best one does not."""
+    return [
+        name
+        for name, value in copy
+        if value
+        and (
+            set(value) - set(best.keywords) if name == "keywords" else value != getattr(best, name)
+        )
+    ]
+
+
+class Relocation(Schema):
+    """What became of one file when spare copies were moved aside, or back."""
+
+    id: str
+    status: Literal["moved", "skipped", "failed"]
+    source: str | None = None  # where it was
+    target: str | None = None  # and where it is now
+    size: int = 0  # bytes; none for a further name of a file
+    error: str | None = omitted_when_none()  # why it stayed
 
 
 class Cluster(Schema):

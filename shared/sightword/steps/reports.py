@@ -1,18 +1,22 @@
 """Tasks that read the whole collection and end in a report."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
+from sightword.errors import InvalidRequest, NotFound
 from sightword.index.records import StoredRecord
 from sightword.runtime.threads import ParallelMap
-from sightword.schema import Cluster, Report, Task
+from sightword.schema import Cluster, Report, Task, checked_name
 from sightword.state import packs, progress, results
-from sightword.state.snapshot import Snapshot, latest
+from sightword.state.originals import read_original
+from sightword.state.snapshot import Snapshot, latest, living
 from sightword.steps import cleanup
 from sightword.steps.check import check
-from sightword.storage import log
-from sightword.storage.repository import Repository
+from sightword.storage import files, log
+from sightword.storage.repository import Name, Repository
+from sightword.storage.store import Missing
 
 
 def report(repo: Repository, number: int, parallel: ParallelMap = map) -> None:
@@ -40,29 +44,61 @@ def _run(
         case "check":
             return check(snapshot.repo, parallel, tell)
         case "duplicates":
-            return _duplicates(snapshot, parallel, tell)
+            return _duplicates(snapshot, task.against, parallel, tell)
         case _:
             return _clusters(snapshot, task.groups, tell)
 
 
-def _duplicates(snapshot: Snapshot, parallel: ParallelMap, tell: Callable[[float], None]) -> Report:
+def _duplicates(
+    snapshot: Snapshot, against: str | None, parallel: ParallelMap, tell: Callable[[float], None]
+) -> Report:
     from sightword.duplicates.grouping import find_duplicates
+    from sightword.duplicates.members import Holding
 
-    def preview(record: StoredRecord) -> bytes:
-        return packs.read_preview(snapshot.repo, record.pack, record.slot)
+    def holding(held: Snapshot, name: str | None = None) -> Holding:
+        return Holding(
+            held.catalogue,
+            lambda record: packs.read_preview(held.repo, record.pack, record.slot),
+            partial(_original, held.repo),
+            name,
+        )
 
-    if not snapshot.manifest.parts:
+    def tell_and_let_go(done: float) -> None:
+        """All of the index gets read, once. Its mapped pages would otherwise stay in memory."""
+        tell(done)
+        for segment in segments:
+            files.let_go(segment.columns["codes"].values)
+
+    snapshots = [snapshot] if against is None else [snapshot, _other(snapshot, against)]
+    if not all(each.manifest.images for each in snapshots):
         return Report(duplicates=[])
-    return Report(duplicates=find_duplicates(snapshot.catalogue, preview, tell, parallel))
+    segments = [segment for each in snapshots for segment in each.catalogue.segments]
+    other = None if against is None else holding(snapshots[1], against)
+    return Report(duplicates=find_duplicates(holding(snapshot), other, tell_and_let_go, parallel))
+
+
+def _original(repo: Repository, record: StoredRecord) -> bytes:
+    try:
+        return read_original(repo, record, record.batch, record.slot)
+    except Missing:  # one lost original must not stop the rest from being compared
+        raise NotFound(f"{record.id} is lost from the store") from None
+
+
+def _other(snapshot: Snapshot, name: str) -> Snapshot:
+    other = living(Name(snapshot.repo.store, checked_name(name)), create=False)
+    if other is None:
+        raise NotFound(f"there is no collection {name!r} to compare against")
+    if other.repo.id == snapshot.repo.id:
+        raise InvalidRequest(f"{name!r} is this very collection; name another to compare against")
+    return other
 
 
 def _clusters(snapshot: Snapshot, groups: int | None, tell: Callable[[float], None]) -> Report:
     from sightword.search.clusters import cluster
+    from sightword.state.meanings import for_clusters
 
     catalogue = snapshot.catalogue
     positions: np.ndarray = catalogue.positions()
-    found = (
-        cluster(catalogue.gather("embedding", positions), groups, tell) if len(positions) else []
-    )
+    found = cluster(for_clusters(snapshot, positions), groups, tell) if len(positions) else []
     ids = ([catalogue.record(position).id for position in positions[rows]] for rows in found)
     return Report(clusters=[Cluster(ids=members) for members in ids])

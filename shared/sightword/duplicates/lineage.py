@@ -1,0 +1,144 @@
+"""Which of two copies was made from the other, told by the traces that compression leaves.
+
+A JPEG is its source, rounded to known steps in each block of 8 x 8 pixels. And whatever is made
+from a compressed picture still shows that picture's blocks, even after a crop or an enlargement.
+"""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sightword.duplicates.originals import BLOCK, Box, Lattice, Original
+from sightword.duplicates.overlay import corners, warped, zoom_of
+
+PATCH = 384  # pixels across the part that is examined, in the finer of the two
+MARGIN = 8  # pixels around it, for the filters
+LEAST_PATCH = 32
+ROUNDING = 0.5  # levels of noise, from storing whole numbers
+LEAST_ROUNDED = 100  # coefficients, to tell how they were rounded
+# The other's distance from a JPEG's coefficients, where plain rounding gives 1, and what it says:
+# far less, that the other was made from this JPEG; about 1, the reverse; more, nothing.
+SPREADS, SENIORITY = (0.4, 0.9, 1.15, 1.6), (1, -1, -1, 0)
+STRAYS = 0.3  # of the coefficients; with as many past half a step, it was not rounded from these
+UNLIKE_STEPS = 1.35  # the ratio of two JPEGs' steps; a camera varies its own by less
+MOST_UNEXPLAINED = 0.004  # of the coefficients; clipping to black and white disturbs a few
+FLOOR = 0.03  # of a spectrum: the energy of rounding
+
+_COSINES = cv2.dct(np.eye(BLOCK, dtype=np.float32), flags=cv2.DCT_ROWS)
+_DCT = np.kron(_COSINES, _COSINES)
+
+
+class Overlaid(NamedTuple):
+    """The brightness of a part of one picture, cut at its blocks, and the other's laid over it."""
+
+    own: np.ndarray
+    other: np.ndarray
+
+
+def overlaid(own: Original, other: Original, affine: np.ndarray) -> Overlaid | None:
+    """`affine` maps `other` onto `own`, in pixels. None if they have too little in common."""
+    frame = corners(other.size, affine)
+    inner = np.sort(frame, axis=0)[1:3].clip(0, own.size)
+    extent = np.minimum(inner[1] - inner[0], PATCH * min(1, zoom_of(affine)))
+    origin = own.lattice.origin if own.lattice else (0, 0)
+    corner = np.ceil((inner.mean(axis=0) - extent / 2 - origin) / BLOCK) * BLOCK + origin
+    size = (extent // BLOCK - 1) * BLOCK
+    if size.min() < LEAST_PATCH:
+        return None
+    back = corners(size, np.linalg.inv(affine) @ _shift(corner))
+    box = _box((back.min(axis=0) - MARGIN).clip(0), (back.max(axis=0) + MARGIN).clip(0, other.size))
+    grey, source = _luma(own.patch(_box(corner, corner + size))), _luma(other.patch(box))
+    onto = _shift(-corner) @ affine @ _shift(box[:2])
+    if not np.allclose(frame, corners(own.size), atol=0.01):
+        onto = _refined(grey, source, onto)
+    return Overlaid(grey, warped(source, onto, grey.shape[::-1], cv2.INTER_LANCZOS4))
+
+
+def seniority(pair: Overlaid, lattice: Lattice | None) -> float:
+    """From -1, if this picture is a JPEG of the other, to 1, if the other was made from it."""
+    if lattice is None:
+        return 0.0
+    steps, own, other = lattice.steps.ravel()[1:], *(_spectra(grey)[:, 1:] for grey in pair)
+    kept = np.abs(own) > steps / 2
+    gains = ((own * own * kept).sum(axis=0) + 1) / ((own * other * kept).sum(axis=0) + 1).clip(1)
+    errors = np.abs(own - gains * other) / np.hypot(steps, ROUNDING)
+    errors = errors[kept & (np.abs(own) < 4 * steps)]  # large ones would show any error of gain
+    if len(errors) < LEAST_ROUNDED:
+        return 0.0
+    trust = max(0.0, 1 - float(np.mean(errors > 0.6)) / STRAYS)
+    return trust * float(np.interp(4 * np.median(errors), SPREADS, SENIORITY))
+
+
+def are_two_exposures(pair: Overlaid, own: Lattice | None, other: Lattice | None) -> bool:
+    """Whether each of two pictures of one size has grain of its own, which no rounding explains."""
+    a, b = (_spectra(grey)[:, 1:] for grey in pair)
+    if own and other:
+        finer, coarser = np.sort([own.steps.ravel()[1:], other.steps.ravel()[1:]], axis=0)
+        # Both may have been rounded from a third. But a camera rounds all its shots alike.
+        reach = coarser + finer * (coarser.sum() > UNLIKE_STEPS * finer.sum())
+        if np.mean(np.abs(a - b) > reach / 2 + 2 * ROUNDING) < MOST_UNEXPLAINED:
+            return False
+    energies = (a * a + b * b).sum(axis=1)
+    a, b = (values[energies <= np.median(energies)] for values in (a, b))
+    less, more = sorted((np.mean(a * (a - b)), np.mean(b * (b - a))))
+    return bool(less > max(FLOOR, more / 2))
+
+
+def blockiness(grey: np.ndarray) -> float:
+    """How much sparser the spectra of its blocks are than those of shifted ones: 0 to about 1."""
+    on, *off = (np.log(np.abs(_spectra(grey, n)[:, 1:]) + ROUNDING).mean() for n in (0, 3, 5))
+    return float(np.mean(off) - on)
+
+
+def grain(grey: np.ndarray) -> float:
+    """The detail of its calmest blocks, in levels."""
+    return float(np.quantile(_spectra(grey, BLOCK // 2)[:, 1:].std(axis=1), 0.15))
+
+
+def excess(pair: Overlaid, *bands: tuple[float, float]) -> list[float]:
+    """The log of the ratio of their energies in each band, where 1 is the finest that fits."""
+    rows, columns = pair.own.shape
+    window = np.outer(np.hanning(rows), np.hanning(columns)).astype(np.float32)
+    own, other = (cv2.dct((grey - grey.mean()) * window) ** 2 for grey in pair)
+    frequency = np.maximum.outer(np.arange(rows) / rows, np.arange(columns) / columns)
+    masks = ((frequency > low) & (frequency <= high) for low, high in bands)
+    return [
+        float(np.log((own[mask].mean() + FLOOR) / (other[mask].mean() + FLOOR)))
+        if mask.any()
+        else 0
+        for mask in masks
+    ]
+
+
+def _refined(target: np.ndarray, source: np.ndarray, onto: np.ndarray) -> np.ndarray:
+    """Keypoints place a crop to within a pixel or two, and this needs a tenth of one."""
+    rough, step = warped(source, onto, target.shape[::-1]), np.eye(2, 3, dtype=np.float32)
+    criteria = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 5, 1e-4
+    with suppress(cv2.error):  # it does not converge on a blank
+        found = cv2.findTransformECC(target, rough, step, cv2.MOTION_AFFINE, criteria)[1]
+        return np.linalg.inv(np.vstack([found, (0, 0, 1)])) @ onto
+    return onto
+
+
+def _spectra(grey: np.ndarray, offset: int = 0) -> np.ndarray:
+    """Each block's DCT, as a row of 64."""
+    rows, columns = ((length - offset) // BLOCK for length in grey.shape)
+    blocks = grey[offset:, offset:][: rows * BLOCK, : columns * BLOCK]
+    blocks = blocks.reshape(rows, BLOCK, columns, BLOCK).swapaxes(1, 2)
+    return blocks.reshape(-1, BLOCK * BLOCK) @ _DCT
+
+
+def _luma(pixels: np.ndarray) -> np.ndarray:
+    return cv2.cvtColor(pixels.astype(np.float32), cv2.COLOR_RGB2GRAY)
+
+
+def _shift(by: ArrayLike) -> np.ndarray:
+    return np.column_stack([np.eye(3, 2), np.append(by, 1)])
+
+
+def _box(low: np.ndarray, high: np.ndarray) -> Box:
+    (left, top), (right, bottom) = low.astype(int).tolist(), high.astype(int).tolist()
+    return left, top, right - left, bottom - top

@@ -1,0 +1,193 @@
+"""Which of two copies holds more of the picture. Each piece of evidence has a weight."""
+
+import math
+from collections.abc import Iterator
+from enum import Enum
+
+import cv2
+import numpy as np
+
+from sightword.duplicates import lineage
+from sightword.duplicates.copies import in_pixels
+from sightword.duplicates.originals import Original
+from sightword.duplicates.overlay import corners, warped, zoom_of
+
+
+class Merit(Enum):
+    """What to say of the copy that has it, and how much it weighs at most."""
+
+    RAW = "camera raw", 20
+    FRAMES = "more frames or pages", 20
+    DOCUMENT = "a document", 3
+    COLOUR = "its colour", 5
+    UNFRAMED = "nothing added around it", 5
+    WHOLE = "the whole picture", 4
+    UNMARKED = "nothing added to it", 4
+    CAMERA = "its camera data", 2.5
+    EXTRAS = "its transparency or depth", 2
+    UNSHARPENED = "not sharpened", 2.5
+    CLEAN = "less noise", 1.4
+    DETAIL = "more true detail", 2
+    TONES = "more tones", 3
+    EARLIER = "an earlier generation", 2
+    UNBLOCKED = "less loss from compression", 1.5
+    FORMAT = "not converted for the web", 2.5
+    PIXELS = "more pixels", 1  # for each doubling of the side
+    BYTES = "the same picture", 0.01
+
+    def __init__(self, words: str, weight: float) -> None:
+        self.words, self.weight = words, weight
+
+
+# Positive where the first of two has the merit, negative where the second has; 1 is sure.
+Evidence = dict[Merit, float]
+
+GLANCE = 320  # pixels along the side at which frames, colours and marks are compared
+WEB_FORMATS = {"GIF", "WEBP", "AVIF"}  # no camera or scanner writes these
+LEAST_MARGIN = 3  # pixels of a glance, by which a frame must reach beyond the other
+SEAM = 2.5  # times the steps beside it: the step at the edge of a picture that was pasted
+MARK = 30  # levels of contrast that a caption adds; compression takes less away
+LEAST_MARKS = 0.002  # of the area
+BURNT, LEAST_BURNT = 123, 0.003  # levels from mid grey, and the share of values that lie past them
+BLOCKS = 0.06  # of blockiness, which chance does not give
+SHARPER = 0.15  # the log of a ratio of energies; resampling alone changes it by less
+BANDS = (0.03, 0.15), (0.3, 0.6), (0.65, 0.95)  # coarse, middle and fine, in the coarser picture
+NOISE = 0.7  # levels of grain; a camera's own, which compression takes away, is less
+BLOCK_EDGES = 1.0  # so much of the blockier picture's energy may be the edges of its blocks
+MOST_SHARPENING = 1.8  # a greater ratio of energies comes from blurring
+PLATEAU = 0.5  # sharpening lifts the middle and the fine band alike, to within this
+
+
+def total(evidence: Evidence) -> float:
+    return sum(merit.weight * amount for merit, amount in evidence.items())
+
+
+def weigh(a: Original, b: Original, placed: np.ndarray | None) -> Evidence:
+    """`placed` maps A onto B, in shares of their frames, if it is known."""
+    evidence = dict(_of_files(a, b))
+    if placed is not None:
+        evidence |= _at_a_glance(a.pixels, b.pixels, placed)
+        evidence |= _closely(a, b, in_pixels(placed, a.size, b.size))
+        if evidence.get(Merit.UNMARKED):  # a caption is no detail
+            evidence.pop(Merit.DETAIL, None)
+    return evidence
+
+
+def _of_files(a: Original, b: Original) -> Iterator[tuple[Merit, float]]:
+    x, y = a.record, b.record
+    yield Merit.RAW, (x.format == "RAW") - (y.format == "RAW")
+    yield Merit.DOCUMENT, (x.format == "PDF") - (y.format == "PDF")
+    yield Merit.FRAMES, (a.frame_count > b.frame_count) - (a.frame_count < b.frame_count)
+    yield Merit.CAMERA, bool(a.info.camera or a.info.taken) - bool(b.info.camera or b.info.taken)
+    yield Merit.EXTRAS, bool(a.extras - b.extras) - bool(b.extras - a.extras)
+    yield Merit.FORMAT, (y.format in WEB_FORMATS) - (x.format in WEB_FORMATS)
+    # Of equal pictures in one format, the larger file says more about itself. Otherwise, the
+    # larger is the same thing unpacked.
+    yield Merit.BYTES, np.sign(x.size - y.size) * (1 if x.format == y.format else -1)
+
+
+def _at_a_glance(a: np.ndarray, b: np.ndarray, placed: np.ndarray) -> Iterator[tuple[Merit, float]]:
+    a, b = _glance(a), _glance(b)
+    size_a, size_b = a.shape[1::-1], b.shape[1::-1]
+    affine = in_pixels(placed, size_a, size_b)
+    beyond_a = _beyond(a, corners(size_b, np.linalg.inv(affine)))
+    beyond_b = _beyond(b, corners(size_a, affine))
+    yield Merit.WHOLE, (beyond_a == "picture") - (beyond_b == "picture")
+    yield Merit.UNFRAMED, (beyond_b == "padding") - (beyond_a == "padding")
+
+    if swapped := zoom_of(affine) > 1:  # compare on the coarser grid
+        a, b, affine, size_b = b, a, np.linalg.inv(affine), size_a
+    covered = cv2.fillConvexPoly(
+        np.zeros(size_b[::-1], np.uint8), corners(a.shape[1::-1], affine).astype(np.int32), 1
+    )
+    common = cv2.erode(covered, np.ones((9, 9))) > 0
+    if common.any():
+        a, b = (cv2.blur(pixels, (3, 3)) for pixels in (warped(a, affine, size_b), b))
+        sign = -1 if swapped else 1
+        yield Merit.TONES, sign * _tones(*(cv2.blur(pixels, (3, 3))[common] for pixels in (a, b)))
+        a, b = (cv2.cvtColor(pixels, cv2.COLOR_RGB2YCrCb) for pixels in (a, b))
+        colours = math.log((_colourfulness(a[common]) + 0.5) / (_colourfulness(b[common]) + 0.5))
+        yield Merit.COLOUR, sign * _beyond_doubt(colours, 0.5)
+        yield Merit.UNMARKED, sign * _beyond_doubt(_marks(b, a, common), LEAST_MARKS)
+
+
+def _closely(a: Original, b: Original, affine: np.ndarray) -> Iterator[tuple[Merit, float]]:
+    zoom, more_pixels = zoom_of(affine), -math.log2(zoom_of(affine))
+    on_a, on_b = lineage.overlaid(a, b, np.linalg.inv(affine)), lineage.overlaid(b, a, affine)
+    if on_a is None or on_b is None:
+        yield Merit.PIXELS, more_pixels
+        return
+    yield Merit.EARLIER, lineage.seniority(on_a, a.lattice) - lineage.seniority(on_b, b.lattice)
+    in_b, in_a = lineage.blockiness(on_a.other), lineage.blockiness(on_b.other)
+    # Where the blocks coincide, a file with faint ones may have them from the JPEG beside it.
+    fainter, blocks = a if in_a < in_b else b, 0.0
+    if min(in_a, in_b) < BLOCKS or fainter.record.format in ("JPEG", "HEIF"):
+        yield Merit.UNBLOCKED, (blocks := math.tanh((in_b - in_a) / BLOCKS))
+
+    finer, sign, scale = (on_a, 1, zoom) if zoom <= 1 else (on_b, -1, 1 / zoom)
+    bands = [(low * scale, high * scale) for low, high in BANDS]
+    coarse, middle, fine = (sign * ratio for ratio in lineage.excess(finer, *bands))
+    middle, fine = middle - coarse, fine - coarse
+    grains = [sign * lineage.grain(grey) for grey in finer]
+    noise = (grains[0] - grains[1]) * (scale > 0.99)
+    if scale > 0.99 and MOST_SHARPENING > abs(middle) > PLATEAU > abs(fine - middle):
+        yield Merit.UNSHARPENED, -np.sign(middle)
+    elif abs(noise) > NOISE and abs(middle) < PLATEAU:
+        yield Merit.CLEAN, -np.sign(noise)
+    elif scale < 0.99 or abs(middle) > BLOCK_EDGES or middle * blocks >= 0:
+        yield Merit.DETAIL, math.tanh((middle + max(0, fine * sign) * sign / 4) / SHARPER)
+    if (middle + fine) * more_pixels > 0:  # or they are empty
+        yield Merit.PIXELS, more_pixels
+
+
+def _beyond_doubt(amount: float, doubt: float) -> float:
+    """0 up to `doubt`, and 1 from twice that; with the amount's sign."""
+    return math.copysign(min(1, max(0, abs(amount) / doubt - 1)), amount)
+
+
+def _glance(pixels: np.ndarray) -> np.ndarray:
+    zoom = min(1, GLANCE / max(pixels.shape))
+    size = [max(1, round(length * zoom)) for length in pixels.shape[1::-1]]
+    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+
+
+def _beyond(pixels: np.ndarray, frame: np.ndarray) -> str | None:
+    """What a picture has outside another's frame: more picture, or padding behind a seam."""
+    size, seams = np.array(pixels.shape[1::-1]), []
+    for start, end in zip(frame, np.roll(frame, -1, axis=0), strict=True):
+        outward = (start + end) / 2 - frame.mean(axis=0)
+        outward /= max(1e-6, np.linalg.norm(outward))
+        lines = (
+            np.linspace(start, end, 100) + np.multiply.outer([-4.5, -1.5, 1.5], outward)[:, None]
+        )
+        reach = lines[1] + (1.5 + LEAST_MARGIN) * outward
+        inside = ((lines > 0) & (lines < size) & (reach > 0) & (reach < size)).all(axis=(0, 2))
+        if inside.sum() > 10:
+            x, y = lines[:, inside].astype(int).T
+            beside, across = np.abs(np.diff(pixels[y, x].astype(int), axis=1)).sum(axis=2).T
+            seams.append(np.mean(across > SEAM * beside + 6))
+    return None if not seams else "padding" if np.mean(seams) > 0.4 else "picture"
+
+
+def _colourfulness(values: np.ndarray) -> float:
+    """The spread of YCrCb colours that brightness does not explain, as it does a tint."""
+    sample = values[:: 1 + len(values) // 4096].astype(float)
+    powers = np.vander(sample[:, 0] / 255, 4)
+    return float((sample[:, 1:] - powers @ np.linalg.lstsq(powers, sample[:, 1:])[0]).std())
+
+
+def _tones(a: np.ndarray, b: np.ndarray) -> float:
+    """Who has kept the highlights and shadows; failing that, who has the wider range."""
+    x, y = (np.abs(values[::3] - 127.5) for values in (a, b))
+    burnt = np.mean((y > BURNT) & (x < BURNT - 15)) - np.mean((x > BURNT) & (y < BURNT - 15))
+    wider = math.log((a[::3, 1].std() + 1) / (b[::3, 1].std() + 1))
+    return _beyond_doubt(float(burnt), LEAST_BURNT) or _beyond_doubt(wider, 0.1) / 3
+
+
+def _marks(a: np.ndarray, b: np.ndarray, common: np.ndarray) -> float:
+    """The share of the area where only A has an edge, less that where only B has."""
+    square = np.ones((5, 5))
+    x, y = (cv2.morphologyEx(p[..., 0], cv2.MORPH_GRADIENT, square)[common] + 1.0 for p in (a, b))
+    if (shared := np.minimum(x, y) > MARK / 3).any():
+        x *= np.median((y / x)[shared])
+    return float(np.mean(x > 2 * y + MARK) - np.mean(y > 2 * x + MARK))

@@ -1,0 +1,76 @@
+"""A picture's own file, decoded as finely as memory allows."""
+
+import math
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from sightword.duplicates.members import Member
+from sightword.errors import InvalidRequest
+from sightword.pictures import isolation
+from sightword.pictures.decode import TURNS, opened
+from sightword.pictures.readers.jpeg import Jpeg
+
+MOST_PIXELS = 2**24  # compared at once: an A4 page at 400 dpi, for about 400 MB in all
+BLOCK = 8  # pixels across the squares that JPEG compresses, and most other formats too
+ONE_FRAME = {"JPEG", "RAW", "BMP"}
+
+Box = tuple[int, int, int, int]  # x, y, width and height
+
+
+class Lattice(NamedTuple):
+    """How a JPEG's brightness was rounded, as it lies in the upright picture."""
+
+    steps: np.ndarray  # (8, 8): for each frequency of a block
+    origin: tuple[int, int]  # the corner of the first whole block
+
+
+class Original:
+    """Raises `NotFound` or `BadImage` if the file cannot be had."""
+
+    def __init__(self, member: Member) -> None:
+        self.record = record = member.record()
+        self._data = member.holding.original(record)
+        longest = max(record.width, record.height)
+        side = min(longest, int(longest * math.sqrt(MOST_PIXELS / record.width / record.height)))
+        picture, info, _ = isolation.describe_apart(self._data, side, record.id)
+        self.pixels, self.size = picture.pixels, (picture.width, picture.height)
+        self.extras = picture.extras
+        # The record's may come from a sidecar, or be yet to come.
+        self.info = info.model_copy(update=record.info.model_dump(exclude_defaults=True))
+        self.lattice = (
+            _lattice(self._data, record.id, self.size) if picture.format == "JPEG" else None
+        )
+
+    @cached_property
+    def frame_count(self) -> float:
+        """Of frames or pages; infinite if they cannot all be read."""
+        if self.record.pages > 1 or self.record.format in ONE_FRAME:
+            return self.record.pages
+        try:
+            return sum(1 for _ in self.frames(BLOCK))
+        except InvalidRequest:
+            return math.inf
+
+    def frames(self, side: int) -> Iterator[np.ndarray]:
+        return isolation.frames_apart(self._data, side, self.record.id)
+
+    def patch(self, box: Box) -> np.ndarray:
+        """Part of it at full resolution."""
+        x, y, width, height = box
+        if self.pixels.shape[1::-1] == self.size:
+            return self.pixels[y : y + height, x : x + width]
+        return isolation.decode_apart(self._data, max(width, height), self.record.id, box).pixels
+
+
+def _lattice(data: bytes, name: str, size: tuple[int, int]) -> Lattice | None:
+    with opened(data, name) as reader:
+        assert isinstance(reader, Jpeg)
+        tables, turn = reader.image.quantization, TURNS[reader.orientation]
+    if not tables:
+        return None
+    steps = np.array(tables[min(tables)], np.float32).clip(1).reshape(BLOCK, BLOCK)
+    origin = size[0] % BLOCK * turn.flip_x, size[1] % BLOCK * turn.flip_y
+    return Lattice(steps.T if turn.swap else steps, origin)

@@ -1,0 +1,137 @@
+"""From pictures that look like copies in their previews to groups that are safe to act on."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import get_args
+
+import cv2
+import numpy as np
+
+from sightword.duplicates.copies import Examiner
+from sightword.duplicates.members import Holding, Member
+from sightword.duplicates.merits import Merit, total
+from sightword.duplicates.originals import Original
+from sightword.duplicates.relations import OTHER_CONTENT, Relation, relate, would_be_lost
+from sightword.errors import InvalidRequest, NotFound
+from sightword.schema import SAME_BYTES, Copy, Kind, own_info
+
+# Among the many fillings of one form, a picture is compared with only the few most like it.
+TRIES, RECENT = 3, 1000
+LIKENESS = (96, 96)  # the size at which those are chosen
+MOST_REASONS = 2
+UNREAD = "its original could not be read"
+
+
+def ranked(
+    members: list[Member], examiner: Examiner, tick: Callable[[], None], against: Holding | None
+) -> list[list[Copy]]:
+    """Groups, each with its best copy first: one in `against`, if that is given."""
+    twins: dict[str, list[Member]] = {}
+    for member in sorted(members, key=lambda member: member.holding is not against):
+        twins.setdefault(member.record().sha256, []).append(member)
+    files = _Files([*twins.values()], examiner)
+    groups: list[list[int]] = []
+    for file, (member, *_) in enumerate(files.twins):
+        tick()
+        for group in files.nearest(file, groups[-RECENT:]):
+            relation, _ = files.compared(group[0], file)
+            if relation.edit != OTHER_CONTENT:
+                may_lead = member.holding is files.twins[group[0]][0].holding
+                group.insert(0 if may_lead and total(relation.evidence) < 0 else len(group), file)
+                break
+        else:
+            groups.append([file])
+    found = [files.described(*group, tick=tick) for group in groups]
+    if against:
+        found = [
+            [best, *(copy for copy in others if not copy.collection)]
+            for best, *others in found
+            if best.collection
+        ]
+    return [group for group in found if len(group) > 1]
+
+
+class _Files:
+    """Distinct files by number, each decoded and each pair compared as seldom as may be."""
+
+    def __init__(self, twins: list[list[Member]], examiner: Examiner) -> None:
+        self.twins, self._examiner = twins, examiner
+        self._compared: dict[tuple[int, int], tuple[Relation, str | None]] = {}
+        self._decoded: dict[int, Original | None] = {}  # the latest used comes last
+        self._likenesses: dict[int, np.ndarray] = {}
+
+    def nearest(self, file: int, groups: list[list[int]]) -> list[list[int]]:
+        if len(groups) < 2:
+            return groups
+        own = self._likeness(file)
+        return sorted(groups, key=lambda g: cv2.norm(own, self._likeness(g[0]), cv2.NORM_INF))[
+            :TRIES
+        ]
+
+    def compared(self, a: int, b: int) -> tuple[Relation, str | None]:
+        """How A stands to B, and what would be lost with B."""
+        if (a, b) not in self._compared:
+            x, y = self._original(a), self._original(b)
+            if x and y:
+                forth = relate(x, y, self._examiner.placed(self.twins[a][0], self.twins[b][0]))
+                back = forth.reversed()
+                self._compared[a, b] = forth, forth.edit or would_be_lost(x, y, forth)
+                self._compared[b, a] = back, back.edit or would_be_lost(y, x, back)
+            else:
+                return Relation({Merit.BYTES: bool(x) - bool(y)}, UNREAD), UNREAD
+        return self._compared[a, b]
+
+    def described(self, best: int, *others: int, tick: Callable[[], None]) -> list[Copy]:
+        # Of twins, the one with the most to say about itself, as from a sidecar.
+        first, *rest = sorted(self.twins[best], key=_place_among_twins)
+        info, merits = first.record().info, dict[Merit, None]()
+        group = [_copy(first, "best", "as good as the others")]
+        group += [_copy(member, "identical", SAME_BYTES, spare=True) for member in rest]
+        members = [first, *rest]
+        for file in others:
+            tick()
+            relation, loss = self.compared(best, file)
+            merits |= dict.fromkeys(relation.merits()[:MOST_REASONS])
+            kind: Kind = "edited" if relation.edit else "resized"
+            for member in self.twins[file]:
+                copy = _copy(member, kind, loss or "resized or recompressed", spare=not loss)
+                size = np.tile(member.cell("size")[0], 2)
+                copy.differences = [*map(tuple, (relation.places * size).round().tolist())]
+                group.append(copy)
+                members.append(member)
+        if reasons := sorted(merits, key=lambda merit: -merit.weight)[:MOST_REASONS]:
+            group[0].why = ", ".join(merit.words for merit in reasons)
+        for copy, member in zip(group, members, strict=True):
+            if copy.spare and (lacking := own_info(member.record().info, info)):
+                copy.spare, copy.why = False, f"has its own {', '.join(lacking)}"
+        return [group[0], *sorted(group[1:], key=lambda copy: get_args(Kind).index(copy.kind))]
+
+    def _original(self, file: int) -> Original | None:
+        original = self._decoded.pop(file, None)
+        for member in self.twins[file]:
+            with suppress(NotFound, InvalidRequest):
+                original = original or Original(member)
+        self._decoded = dict([*self._decoded.items(), (file, original)][-TRIES - 1 :])
+        return original
+
+    def _likeness(self, file: int) -> np.ndarray:
+        if file not in self._likenesses:
+            grey = cv2.cvtColor(self._examiner.preview(self.twins[file][0]), cv2.COLOR_RGB2GRAY)
+            self._likenesses[file] = cv2.resize(grey, LIKENESS, interpolation=cv2.INTER_AREA)
+        return self._likenesses[file]
+
+
+def _place_among_twins(member: Member) -> tuple[bool, int]:
+    return not member.holding.name, -len(member.record().info.model_dump(exclude_defaults=True))
+
+
+def _copy(member: Member, kind: Kind, why: str, *, spare: bool = False) -> Copy:
+    record, collection = member.record(), member.holding.name
+    return Copy(
+        id=record.id,
+        kind=kind,
+        spare=spare,
+        why=why,
+        collection=collection,
+        version=record.sequence,
+    )
