@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 import sightword
 from tests.api.page.browser import drop
-from tests.api.page.conftest import assert_loaded, forgive, press
+from tests.api.page.conftest import assert_loaded, forgive, pick, press
 from tests.api.photos import jpeg, speck
 from tests.api.serving import serving
 
@@ -46,18 +46,22 @@ def test_an_upload_whose_answer_is_lost_is_still_counted_rightly(visit, remote, 
     forgive(console, "ERR_FAILED")
 
 
-def test_an_upload_stopped_in_an_outage_can_be_taken_up_again(visit, empty, console):
+def test_an_upload_stopped_in_an_outage_can_be_taken_up_again(visit, empty, console, tmp_path):
+    for name, data in SPECKS.items():
+        (tmp_path / name).write_bytes(data)
     page = visit(empty.name, view="library")
     expect(page.get_by_role("heading", name="Add your first pictures")).to_be_visible()
     page.context.set_offline(True)
-    drop(page, SPECKS)
+    pick(page, "Choose a folder", tmp_path)
     expect(page.get_by_text("The server does not answer")).to_be_visible()
     press(page, "Stop")
     expect(page.locator(".upload [role=status]")).to_have_text("3 not sent")
     page.context.set_offline(False)
+    (tmp_path / "0.png").unlink()
     press(page, "Try 3 files again")
-    expect(page.locator(".upload [role=status]")).to_have_text("3 added")
-    expect(page.locator(".tile img")).to_have_count(3)
+    expect(page.locator(".upload [role=status]")).to_have_text("2 added, 1 failed")
+    expect(page.get_by_text("changed or gone since it was chosen")).to_be_visible()
+    assert empty.status().images == 2
     forgive(console, "ERR_INTERNET_DISCONNECTED")
 
 

@@ -35,7 +35,7 @@ export function openDetails({ collection, writable }, id, onClose, view) {
     editor = writable && !missing && isExact(metadata) ? metadataEditor(collection, record) : null;
     const side = [
       missing &&
-        remark("warning", `Its file vanished on ${date(missing)}, so searches leave it out.`),
+        remark("warning", `Missing since ${date(missing)}: its file vanished, or was overwritten.`),
       h(
         "div.row",
         {},

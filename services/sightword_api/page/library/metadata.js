@@ -80,7 +80,8 @@ export function metadataEditor(collection, record) {
       });
       const stored = fieldsOf(await collection.record(record.id));
       fill(news, !refusal && "Saved.");
-      if (refusal) fill(conflict, choice(changed, seen, stored));
+      if (refusal)
+        fill(conflict, choice(changed, seen, stored)).scrollIntoView({ block: "nearest" });
       else show(stored);
     } catch (error) {
       complain(error.message);

@@ -10,7 +10,7 @@ import { button, iconButton } from "../widgets.js";
 const BATCH_FILES = 16;
 const BATCH_BYTES = 32e6;
 const BATCHES_AT_ONCE = 3;
-// A file that the browser cannot read, or that a proxy refuses, looks like an outage each time.
+// A file that a proxy refuses, or a full disk, looks like an outage each time.
 const TRIES = 3;
 const OUTCOMES = {
   added: "added",
@@ -37,6 +37,16 @@ function isClutter({ id, file }) {
   return id.includes("/") && (hidden || other);
 }
 
+/** A browser refuses a file that has changed since it was picked, and blames the network. */
+const isReadable = ({ file }) =>
+  file
+    .slice(0, 1)
+    .arrayBuffer()
+    .then(
+      () => true,
+      () => false,
+    );
+
 /** Add `items`, each an `id` and a `file`, which is null if it could not be opened. */
 export async function upload(collection, items, replace = false) {
   const waiting = items.filter((item) => item.file && !isClutter(item));
@@ -50,7 +60,13 @@ export async function upload(collection, items, replace = false) {
     else if (!item.file) panel.note(item, { status: "failed", error: "It could not be opened." });
   }
 
-  async function send(batch, tries = TRIES) {
+  async function send(files, tries = TRIES) {
+    const readable = await Promise.all(files.map(isReadable));
+    const batch = files.filter((_, index) => readable[index]);
+    const error = "It has changed or gone since it was chosen.";
+    for (const { id } of files.filter((_, index) => !readable[index]))
+      panel.note({ id }, { status: "failed", error });
+    if (!batch.length) return;
     try {
       const outcomes = await submit(collection, batch, replace);
       batch.forEach((item, index) => panel.note(item, outcomes[index]));

@@ -3,7 +3,7 @@
 import { fill, h } from "../dom.js";
 import { filterButton, filterChips } from "../filters.js";
 import { count, taken } from "../format.js";
-import { changed, current, go } from "../router.js";
+import { address, changed, current, go } from "../router.js";
 import { button, failure, notice, remark, searchBox, select } from "../widgets.js";
 import { pictureGrid, tileContent } from "./grid.js";
 import { invitation } from "./invitation.js";
@@ -51,6 +51,7 @@ export function libraryView(session, leaving) {
 
   function setSelecting(on) {
     const redraw = () => grid?.repaint();
+    const changes = on || selected !== null;
     selected = on
       ? selection(
           session,
@@ -61,7 +62,7 @@ export function libraryView(session, leaving) {
       : null;
     fill(toolbar, selected?.element);
     choose.disabled = on || !grid;
-    redraw();
+    if (changes) redraw();
   }
 
   function tiles(place, signal) {
@@ -79,7 +80,7 @@ export function libraryView(session, leaving) {
     showing.abort();
     const { signal } = (showing = new AbortController());
     const narrowed = Boolean(place.find) || place.filter.length > 0;
-    if (session.writable) tellOfMissing(place, signal); // they are for the owner alone
+    const before = listing?.total;
     try {
       listing = await openListing(collection, place, signal);
     } catch (error) {
@@ -97,7 +98,7 @@ export function libraryView(session, leaving) {
       );
     }
     grid = listing.total > 0 ? tiles(place, signal) : null;
-    if (!grid) setSelecting(false);
+    if (listing.total !== before) setSelecting(false);
     choose.disabled = !grid || selected !== null;
     controls.hidden = !grid && !narrowed;
     const scroll = scrollY;
@@ -107,23 +108,24 @@ export function libraryView(session, leaving) {
     scrollTo(0, scroll);
   }
 
-  async function tellOfMissing(place, signal) {
-    const link = (missing, ...words) =>
-      h("a", { href: changed({ missing, details: null }) }, words);
+  async function tellOfMissing(place) {
+    if (!session.writable) return; // they are for the owner alone
+    const link = (missing, words) => h("a", { href: address({ view: "library", missing }) }, words);
     if (place.missing) {
-      const words =
-        "Their files have vanished. Each is kept for 30 days, and returns by itself if its file does. ";
+      const words = "Each is kept for 30 days, and returns by itself if a sync finds its file. ";
       return fill(news, remark("info", words, link(null, "Back to the library")));
     }
-    const { missing } = await collection.status(signal).catch(() => ({})); // the listing tells why
-    signal.throwIfAborted();
+    const { missing } = await collection.status(leaving).catch(() => ({})); // the listing tells why
+    if (current().missing) return;
     const words = missing > 0 && `${count(missing, "picture is", "pictures are")} missing. `;
     fill(news, words && remark("warning", words, link(true, "Show missing pictures")));
   }
 
-  // A selection ends when the listing does, so that nothing is acted on that cannot be seen.
+  // A selection ends when the listing changes, so that nothing is acted on that cannot be seen.
   function show(place) {
+    grid = null;
     setSelecting(false);
+    if (!listing || listing.missing !== Boolean(place.missing)) tellOfMissing(place);
     fill(title, place.missing ? "Missing pictures" : "Library");
     fill(chips, filterChips(place.filter));
     if (finder.input.value.trim() !== (place.find ?? "")) finder.input.value = place.find ?? "";
@@ -131,9 +133,14 @@ export function libraryView(session, leaving) {
     return list(place);
   }
 
+  function refresh() {
+    tellOfMissing(current());
+    return list(current());
+  }
+
   const top = h("div.heading", {}, h("div", {}, title, total), controls);
   const element = h("div.library", {}, top, news, chips, toolbar, body);
-  return { element, show, refresh: () => list(current()), collects: () => true };
+  return { element, show, refresh, collects: () => true };
 }
 
 function nothing(session, { missing }, narrowed) {
