@@ -1,4 +1,4 @@
-"""The web page in real Chromium: from a drop to results on screen, and scrolling a large grid.
+"""The web page in real Chromium: from a drop to results on screen, and a large library.
 
 python -m benchmarks.page [--pictures 1400] [--drops 40] [--grid 100000]
 """
@@ -56,10 +56,26 @@ TIME_A_JUMP = """async (share) => {
 }"""
 
 
-def fill(collection, contents):
+# From the last key, with the pause that the page leaves for more, until what is found is drawn.
+TIME_A_FIND = """async ([words, id]) => {
+    const frame = () => new Promise(requestAnimationFrame);
+    const box = document.querySelector("[type=search]");
+    const first = () => document.querySelector(".captioned .tile img");
+    const start = performance.now();
+    box.value = words;
+    box.dispatchEvent(new Event("input"));
+    while (first()?.alt !== id) await frame();
+    await first().decode();
+    await frame();
+    return performance.now() - start;
+}"""
+FINDS = 20
+
+
+def fill(collection, uploads):
     batch = []
-    for data in contents:
-        batch.append(Upload(data=data))
+    for upload in uploads:
+        batch.append(upload)
         if len(batch) == limits.BATCH_IMAGES:
             collection.submit_images(batch)
             batch = []
@@ -68,13 +84,18 @@ def fill(collection, contents):
     collection.settle()
 
 
+def name_of(number):
+    return f"archive/roll {number // 36:04}/IMG_{number:06}.png"
+
+
 def swatches(count):
     """Tiny pictures, which are quick to add. The grid's work depends on their number."""
     random = np.random.default_rng(0)
-    for _ in range(count):
+    for number in range(count):
         pixels = random.integers(256, size=(2, 2, 3), dtype=np.uint8)
         Image.fromarray(pixels).resize((16, 16)).save(file := io.BytesIO(), "PNG")
-        yield file.getvalue()
+        metadata = {"shelf": f"{number % 40}", "note": f"scanned from negative {number % 36}"}
+        yield Upload(data=file.getvalue(), id=name_of(number), metadata=metadata)
 
 
 def time_drops(browser, url, files):
@@ -97,6 +118,15 @@ def time_grid(browser, url):
     return frames, jumps, page.locator(".tile").count()
 
 
+def time_finds(browser, url, count):
+    page = browser.new_page(**DESKTOP)
+    page.goto(f"{url}/?collection=grid&view=library")
+    page.locator(".tile img").first.wait_for()
+    numbers = np.random.default_rng(0).choice(count, FINDS + 1, replace=False).tolist()
+    first, *times = (page.evaluate(TIME_A_FIND, [f"img_{n:06}", name_of(n)]) for n in numbers)
+    return first, times
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pictures", type=int, default=1400, help="of ukbench")
@@ -108,13 +138,14 @@ def main():
     queries = files[3::4]  # the last view of each object, which is left out of the collection
     with tempfile.TemporaryDirectory() as data, serving(data) as url:
         with sightword.open(url, "ukbench") as collection:
-            fill(collection, (file.read_bytes() for file in sorted({*files} - {*queries})))
+            fill(collection, (Upload(data=f.read_bytes()) for f in sorted({*files} - {*queries})))
         with chromium() as browser:
             drops = time_drops(browser, url, queries[: options.drops + 1])
         with sightword.open(url, "grid") as collection:
             fill(collection, swatches(options.grid))
         with chromium() as browser:
             frames, jumps, tiles = time_grid(browser, url)
+            first_find, finds = time_finds(browser, url, options.grid)
 
     def spread(times):
         return "median {:.0f} ms, 95th percentile {:.0f} ms".format(*np.percentile(times, [50, 95]))
@@ -123,6 +154,8 @@ def main():
     print(f"| drop to results on screen, {len(drops)} drops | 300 ms | {spread(drops)} |")
     print(f"| a frame while scrolling {options.grid:,} pictures | 17 ms | {spread(frames)} |")
     print(f"| a jump to anywhere, until its pictures show | | {spread(jumps)} |")
+    print(f"| finding by name among {options.grid:,} pictures | 200 ms | {spread(finds)} |")
+    print(f"| the first such search after a start | | {first_find:.0f} ms |")
     print(f"| tiles in the document | | {tiles} |")
 
 
