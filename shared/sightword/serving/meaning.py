@@ -17,8 +17,8 @@ from sightword.search.searcher import Found
 from sightword.search.similar import rank
 from sightword.serving.reader import Served
 from sightword.state import models
-from sightword.state.features import best_copy
 from sightword.state.meanings import meanings_of
+from sightword.state.originals import best_copy
 from sightword.state.snapshot import Snapshot
 
 Seen = int | np.ndarray  # an example: a stored picture's position, or RGB pixels
