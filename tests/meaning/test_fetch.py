@@ -152,6 +152,8 @@ def test_a_worker_needs_only_the_bucket(tiny_models, bucket, minio_server, tmp_p
     worker = bucket_store(minio_server, cache := tmp_path / "worker", bucket.bucket)
     assert models.is_shared(worker)
     HARM["flipped"](worker.local(next(e.key for e in worker.list("models/") if "pic" in e.key)))
-    np.testing.assert_equal(*(models.use(s).of_picture(synthetic(0)) for s in (worker, bucket)))
+    np.testing.assert_equal(
+        *(models.use(s).of_picture(synthetic(0), "dino") for s in (worker, bucket))
+    )
     assert not [*cache.rglob("words")]
     worker.close()

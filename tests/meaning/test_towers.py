@@ -87,8 +87,8 @@ def test_siglip_for_pictures(towers, paths):
     x = attend(*(y @ w.T + b for y, w, b in zip(inputs, weights, biases, strict=True)))
     x = plain.linear(f"{name}.head.attention.out_proj", x)
     x += plain.mlp(f"{name}.head", plain.norm(f"{name}.head.layernorm", x))
-    assert cosine(towers.of_picture(synthetic(1))["siglip"], x) > 0.999
-    assert cosine(towers.of_picture(synthetic(2))["siglip"], x) < 0.99
+    assert cosine(towers.of_picture(synthetic(1), "siglip"), x) > 0.999
+    assert cosine(towers.of_picture(synthetic(2), "siglip"), x) < 0.99
 
 
 def test_dino(towers, paths):
@@ -99,8 +99,8 @@ def test_dino(towers, paths):
     grid = cv2.resize(positions[1:].reshape(10, 10, -1), (8, 8), interpolation=cv2.INTER_CUBIC)
     x = np.vstack([plain.w["embeddings.cls_token"][0] + positions[0], x + grid.reshape(64, -1)])
     x = plain.norm("layernorm", plain.encoder("encoder.layer", build.DINO_BLOCK, x))[0]
-    assert cosine(towers.of_picture(synthetic(1))["dino"], x) > 0.999
-    assert cosine(towers.of_picture(synthetic(2))["dino"], x) < 0.99
+    assert cosine(towers.of_picture(synthetic(1), "dino"), x) > 0.999
+    assert cosine(towers.of_picture(synthetic(2), "dino"), x) < 0.99
 
 
 def test_siglip_for_words(towers, paths):

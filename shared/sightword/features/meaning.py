@@ -21,13 +21,13 @@ def wanted(settings: Settings) -> bool:
     return settings.meaning
 
 
-def extract(pixels: np.ndarray, size: Size | None = None, towers: Towers | None = None) -> Features:
+def extract(pixels: np.ndarray, size: Size, towers: Towers | None = None) -> Features:
     assert towers, "the model belongs to a store: see `state.models.bound`"
-    return {name: row(name, embedding) for name, embedding in towers.of_picture(pixels).items()}
+    return {column: row(towers, pixels, column) for column in COLUMNS}
 
 
-def row(column: str, embedding: np.ndarray) -> np.ndarray:
+def row(towers: Towers, pixels: np.ndarray, column: str) -> np.ndarray:
     """It is never blank. The embedding of a narrower model is padded."""
-    filled = COLUMNS[column].copy()
+    embedding, filled = towers.of_picture(pixels, column), COLUMNS[column].copy()
     filled[0, : len(embedding)] = np.rint(embedding * (127 / np.abs(embedding).max()))
     return filled

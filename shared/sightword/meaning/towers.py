@@ -42,20 +42,23 @@ class Towers:
         self._loaded: dict[str, Any] = {}
         self._loading = threading.Lock()
 
-    def of_picture(self, pixels: np.ndarray) -> dict[str, np.ndarray]:
-        """The embedding of RGB pixels by each model, "siglip" and "dino"."""
-        return self._tower("pictures", _Pictures)(squeezed(pixels))
+    def of_picture(self, pixels: np.ndarray, model: str) -> np.ndarray:
+        """The embedding of RGB pixels by "siglip" or by "dino"."""
+        run = self._tower(model, lambda: _Session(self._read("pictures")[model]))
+        across = math.isqrt(run.tokens)
+        grid = squeezed(pixels).reshape(across, SIDE // across, across, -1)
+        return run(grid.swapaxes(1, 2).reshape(run.tokens, -1))
 
     def of_words(self, text: str) -> np.ndarray:
         """An embedding that lies near SigLIP's of the pictures that the text describes."""
-        return self._tower("words", _Words)(text)
+        return self._tower("words", lambda: _Words(self._read("words")))(text)
 
-    def _tower(self, name: str, load: Callable[[Arrays], T]) -> T:
+    def _tower(self, name: str, load: Callable[[], T]) -> T:
         if name not in self._loaded:
             with self._loading:
                 if name not in self._loaded:
                     check_extra()
-                    self._loaded[name] = load(self._read(name))
+                    self._loaded[name] = load()
         return self._loaded[name]
 
 
@@ -73,19 +76,6 @@ class _Session:
 
     def __call__(self, tokens: np.ndarray) -> np.ndarray:
         return self._session.run(None, {"input": tokens[None].astype(np.float32)})[0].ravel()
-
-
-class _Pictures:
-    def __init__(self, arrays: Arrays) -> None:
-        self._sessions = {name: _Session(graph) for name, graph in arrays.items()}
-
-    def __call__(self, square: np.ndarray) -> dict[str, np.ndarray]:
-        return {name: run(_patches(square, run.tokens)) for name, run in self._sessions.items()}
-
-
-def _patches(square: np.ndarray, count: int) -> np.ndarray:
-    across = math.isqrt(count)
-    return square.reshape(across, SIDE // across, across, -1).swapaxes(1, 2).reshape(count, -1)
 
 
 class _Words:

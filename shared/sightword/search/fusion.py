@@ -9,7 +9,7 @@ from sightword.search.meanings import SCANNED, Masks, Meanings
 
 SHORTLIST = 512  # by the scanned embedding; both then have their say
 CANDIDATES = 8  # that get the closer look
-WEIGHTS = {"siglip": 0.3, "dino": 0.2}
+WEIGHTS = {"siglip": 12, "dino": 5}
 EVEN = 3.0
 
 
@@ -44,6 +44,5 @@ class Opinion:
         evidence = np.zeros(len(positions))
         for name, rows in self._meanings.features(positions, [*WEIGHTS]).items():
             space, query = self._meanings.spaces[name], self._query[name][0]
-            usual = space.usual @ query
-            evidence += WEIGHTS[name] * (space.whitened(rows) @ query) / max(usual.std(), 0.02)
+            evidence += WEIGHTS[name] * (space.whitened(rows) @ query)
         return evidence

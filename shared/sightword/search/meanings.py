@@ -1,7 +1,7 @@
 """The model's embeddings in one catalogue, where some pictures may have none yet."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -21,8 +21,9 @@ SCANNED = "siglip"  # the other column is read only for a shortlist
 SAMPLE = 2048  # pictures that stand for the collection
 BLOCK = 2**12  # pictures reduced at a time
 QUERY_STEPS = 2**13  # 768 products of this and 127 still fit int32
-# What each embedding counts for, when pictures of one kind are sought.
-BLEND = {"siglip": 0.7, "dino": 0.15, "embedding": 0.15}
+# The share of the plain embedding, when pictures of one kind are sought. The model knows kinds, but
+# is poor at silhouettes and at following one object through its poses.
+PLAIN_SHARE = 0.4
 
 Masks = Sequence[np.ndarray]
 
@@ -61,7 +62,9 @@ class Meanings:
         pairs = enumerate(zip(permitted, self.embedded, strict=True))
         return [mask & embedded & (number < parts) for number, (mask, embedded) in pairs]
 
-    def features(self, positions: np.ndarray, names: Sequence[str] = (*BLEND,)) -> Features:
+    def features(
+        self, positions: np.ndarray, names: Iterable[str] = (SCANNED, "embedding")
+    ) -> Features:
         return {name: self.catalogue.gather(name, positions) for name in names}
 
     def nearest(
@@ -88,9 +91,11 @@ class Meanings:
 
     def blended(self, features: Features) -> np.ndarray:
         """Rows like those of the "embedding" column, which bring pictures of one kind together."""
-        parts = {name: space.centred(features[name]) for name, space in self.spaces.items()}
-        parts["embedding"] = unit(features["embedding"])
-        joined = np.hstack([share**0.5 * parts[name] for name, share in BLEND.items()])
+        learned, plain = (
+            self.spaces[SCANNED].centred(features[SCANNED]),
+            unit(features["embedding"]),
+        )
+        joined = np.hstack([(1 - PLAIN_SHARE) ** 0.5 * learned, PLAIN_SHARE**0.5 * plain])
         return np.rint(LENGTH * unit(joined)).astype(np.int8)
 
     def compact(self, positions: np.ndarray) -> np.ndarray:

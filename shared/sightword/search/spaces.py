@@ -11,7 +11,7 @@ from sightword.vocabulary.pca import Pca
 # at the origin.
 DOUBT = 4
 COMPONENTS = 256  # that are whitened; the others are faint already
-FLOOR = 1.0  # added to each variance, in units of their mean, so that noise is not amplified
+FLOOR = 3.0  # added to each variance, in units of their mean, so that noise is not amplified
 
 
 class Space:
@@ -30,11 +30,6 @@ class Space:
     def evened(self, points: np.ndarray) -> np.ndarray:
         axes, excess = self._whitening
         return unit(points - (points @ axes * excess) @ axes.T)
-
-    @cached_property
-    def usual(self) -> np.ndarray:
-        """The sample, whitened."""
-        return self.whitened(self._sample)
 
     @cached_property
     def _whitening(self) -> tuple[np.ndarray, np.ndarray]:

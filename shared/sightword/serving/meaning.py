@@ -1,7 +1,7 @@
 """Searches by embedding: by words, for lookalikes, and the model's part in a hard match."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from sightword.index.filters import Filter
 from sightword.pictures.isolation import decode_apart
 from sightword.runtime.timing import stage
 from sightword.search.fusion import Opinion
-from sightword.search.meanings import Masks
+from sightword.search.meanings import SCANNED, Masks
 from sightword.search.searcher import Found
 from sightword.search.similar import rank
 from sightword.serving.reader import Served
@@ -57,10 +57,9 @@ def similar(
         with stage("similar"):
             return _found(*rank(matrices, permitted, plain, limit))
 
-    each = [_embeddings(snapshot, example) for example in examples]
-    features = {name: np.concatenate([one[name] for one in each]) for name in meaning.COLUMNS}
+    learned = [_embeddings(snapshot, example, [SCANNED])[SCANNED] for example in examples]
+    features = {SCANNED: np.concatenate(learned), "embedding": plain}
     with stage("similar"):
-        features["embedding"] = plain
         found = _found(*meanings.similar(features, catalogue.permitted(wanted), limit))
         waiting = [mask & ~done for mask, done in zip(permitted, meanings.embedded, strict=False)]
         found += _found(*rank(matrices, waiting, plain, limit))
@@ -73,7 +72,7 @@ def opinion(snapshot: Snapshot, example: Seen, permitted: Masks) -> Opinion | No
     if meanings is None or not len(meanings.sample):
         return None
     try:
-        query = _embeddings(snapshot, example)
+        query = _embeddings(snapshot, example, meaning.COLUMNS)
     except SightwordError as error:
         logger.warning("searching without the model: %s", error)
         return None
@@ -91,12 +90,15 @@ def _plain_embedding(snapshot: Snapshot, example: Seen) -> np.ndarray:
     return snapshot.vocabulary.embedding({"global_descriptor": global_descriptor.describe(example)})
 
 
-def _embeddings(snapshot: Snapshot, example: Seen) -> Features:
-    if not isinstance(example, np.ndarray):
-        stored = {name: snapshot.catalogue.cell(name, example) for name in meaning.COLUMNS}
-        if all(row.any() for row in stored.values()):
+def _embeddings(snapshot: Snapshot, example: Seen, columns: Iterable[str]) -> Features:
+    if isinstance(example, np.ndarray):
+        pixels = example
+    else:
+        stored = {name: snapshot.catalogue.cell(name, example) for name in columns}
+        if stored[SCANNED].any():
             return stored
         record = snapshot.catalogue.record(example)
-        example = decode_apart(best_copy(snapshot.repo, record), meaning.SIDE, record.id).pixels
+        pixels = decode_apart(best_copy(snapshot.repo, record), meaning.SIDE, record.id).pixels
     with stage("embed"):
-        return meaning.extract(example, towers=models.use(snapshot.repo.store))
+        towers = models.use(snapshot.repo.store)
+        return {name: meaning.row(towers, pixels, name) for name in columns}
