@@ -58,9 +58,12 @@ function multipart(fields) {
 
 const sleep = (seconds) => new Promise((resolve) => setTimeout(resolve, seconds * 1000));
 
-function slices(items, size = IDS_AT_ONCE) {
-  const length = Math.ceil(items.length / size);
-  return Array.from({ length }, (_, index) => items.slice(index * size, (index + 1) * size));
+/** In parts that each fit into one request. */
+export function slices(items) {
+  const length = Math.ceil(items.length / IDS_AT_ONCE);
+  return Array.from({ length }, (_, index) =>
+    items.slice(index * IDS_AT_ONCE, (index + 1) * IDS_AT_ONCE),
+  );
 }
 
 async function send(method, path, { query, form, json, signal } = {}) {
