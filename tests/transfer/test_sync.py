@@ -222,6 +222,14 @@ def test_a_renamed_folder_is_recognised(collection, photos, tmp_path, name):
     assert numbers(collection) == {f"{moved.name}/{n}.jpg": n for n in (1, 2)}
 
 
+def test_a_renamed_folder_is_recognised_with_every_header_edited(collection, photos, monkeypatch):
+    monkeypatch.setattr("sightword.transfer.matching.SEARCHES", 1)
+    shutil.rmtree(photos)
+    moved = fill(photos.with_name("moved"), {f"{n}.jpg": retagged(jpeg(n)) for n in (1, 2)})
+    assert sync(collection, moved) == {"replaced": 2, "removed": 1}
+    assert numbers(collection) == {"moved/1.jpg": 1, "moved/2.jpg": 2}
+
+
 def test_a_folder_is_recognised_where_its_old_name_still_leads_to_it(collection, photos, tmp_path):
     """As it does on a disk that ignores letter case."""
     for old, new in [(photos, tmp_path / "Photos"), (tmp_path / "Photos", tmp_path / "other")]:

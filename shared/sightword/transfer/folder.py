@@ -9,7 +9,7 @@ from pathlib import Path
 from sightword.errors import BadImage, InvalidRequest, NotFound
 from sightword.interface.inputs import path_text, read_file, text_path, to_path
 from sightword.pictures import formats, sidecars
-from sightword.transfer import listing
+from sightword.transfer import listing, spares_journal
 from sightword.transfer.origin import File, Passed, is_hidden, reason_to_skip
 
 
@@ -80,6 +80,8 @@ class Folder:
             return "Sightword's own data"
         if real == self._data:
             raise InvalidRequest(f"{self._shown('')} is the data folder; name a folder of pictures")
+        if folder != self._path and os.path.lexists(folder / spares_journal.NAME):
+            return "spare copies, moved aside"
         # A link into this tree leads to pictures that get their ids where they really are, and
         # one above it leads round in a circle.
         known = real.is_relative_to(self._path) or self._path.is_relative_to(real)

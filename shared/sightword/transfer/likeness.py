@@ -18,7 +18,7 @@ from sightword.schema import Record
 Likeness = Literal["superseded", "alike", "different"]
 
 THUMBNAIL = (8, 8)  # pixels, which shortlist and compare colours
-THUMBNAIL_LEVELS = 6  # by which those may differ
+THUMBNAIL_LEVELS = 16  # by which those may differ, as a small preview's colours are coarse
 FIRST_SIDE = 640  # at which a picture is decoded to make its preview
 CLOSE_SIDE = 1024  # shows one changed digit on a page of text
 # At half that size, saving a JPEG again changes no pixel by more than 13 grey levels, and another

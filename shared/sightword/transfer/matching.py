@@ -1,13 +1,14 @@
 """Finds out which picture each new or changed file is: by content first, and then by its pixels."""
 
 import bisect
+import posixpath
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 
 from sightword.errors import Damaged, InvalidRequest, NotFound
-from sightword.interface.inputs import Stored
+from sightword.interface.inputs import Encoded, Example, Stored, read_file, text_path
 from sightword.schema import Edit, Lookup, Query, Record
 from sightword.schema.paths import is_under
 from sightword.transfer.survey import Arrival, Survey, is_gone, path_of
@@ -18,6 +19,9 @@ DEPTHS = (16, 8, 4, 3, 2, 1, 0)  # of the ends of paths that are compared, to pa
 HEADER_BYTES = 128 * 1024
 SIZE_SHARE = 0.05
 CLOSE_LOOKS = 3  # at the pictures that one file may be
+# New files that are searched for, in case they came from a folder that was not named. One hit is
+# enough to find all the others from there.
+SEARCHES = 16
 EDITS_TRIED = 100  # of a folder's overwritten files, before it is taken for another disk
 
 
@@ -40,7 +44,8 @@ class Matching:
         for sha256, arrivals in alike.items():
             self._pair(arrivals, survey.twins[sha256])
         self._follow_folders()
-        self._match_by_pixels()
+        if self._match_by_pixels():
+            self._follow_folders()
 
     def claim(self, arrival: Arrival, record: Record) -> None:
         arrival.record, self.claims[record.id] = record, arrival
@@ -95,13 +100,20 @@ class Matching:
         """Copies with another header, which an earlier add took for new pictures."""
         from sightword.transfer.likeness import compare
 
-        with suppress(InvalidRequest, NotFound, Damaged):
-            for hit in self._collection.find([Stored(record.id)], Query(limit=4, quick=True)):
-                if hit.verdict == "duplicate" and not hit.metadata:
-                    copy = self._collection.get(hit.id)
-                    data = self._collection.read(hit.id) if self._stays(copy) else None
-                    if data and compare(self._collection, record, data) != "different":
+        for copy in self._lookalikes(Stored(record.id)):
+            if self._stays(copy) and not copy.metadata:
+                with suppress(NotFound, Damaged):
+                    if (
+                        compare(self._collection, record, self._collection.read(copy.id))
+                        != "different"
+                    ):
                         yield copy
+
+    def _lookalikes(self, example: Example) -> list[Record]:
+        with suppress(InvalidRequest, NotFound, Damaged):
+            hits = self._collection.find([example], Query(limit=CLOSE_LOOKS + 1, quick=True))
+            return [self._collection.get(hit.id) for hit in hits if hit.verdict != "similar"]
+        return []
 
     def _pair(self, arrivals: list[Arrival], records: list[Record]) -> None:
         """Files and records that all have one content."""
@@ -161,7 +173,8 @@ class Matching:
                         self._survey.unseen[record.id] = record
                         self.homes[record.id] = root + path_of(record).removeprefix(former)
 
-    def _match_by_pixels(self) -> None:
+    def _match_by_pixels(self) -> bool:
+        """Whether any file may have been matched."""
         survey = self._survey
         unknown = [
             arrival
@@ -170,20 +183,52 @@ class Matching:
             and not survey.twins.get(arrival.sha256 or "")
         ]
         if not unknown:
-            return
-        missing = (r for r in self._collection.records(missing=True) if r.id not in self.claims)
-        lost = [*self.unclaimed(), *(record for record in missing if record.metadata)]
-        if lost:
-            self._match_in_place(unknown, lost)
-            self._match_elsewhere(
-                [arrival for arrival in unknown if not arrival.record],
-                [record for record in lost if record.id not in self.claims],
-            )
+            return False
+        if left := self.unclaimed():
+            self._match_in_place(unknown, left)
+        unknown = [arrival for arrival in unknown if not arrival.record]
+        missing = (record for record in self._collection.records(missing=True) if record.metadata)
+        lost = {r.id: r for r in (*left, *self._strays(unknown, left), *missing)}
+        if lost := {id: record for id, record in lost.items() if id not in self.claims}:
+            self._match_elsewhere(unknown, list(lost.values()))
+        return bool(lost)
 
-    def _match_in_place(self, unknown: list[Arrival], lost: list[Record]) -> None:
+    def _strays(self, unknown: list[Arrival], left: list[Record]) -> Iterator[Record]:
+        """Pictures of other folders, whose files may have come here with new headers."""
+        if not self._collection.page(1).total:
+            return
+        # A file that would take on another picture's metadata is always searched for.
+        described = {self.homes[record.id] for record in left if record.metadata}
+        sample = set(unknown[:: -(-len(unknown) // SEARCHES) or 1])
+        sought = [a for a in unknown if a in sample or a.file.path in described]
+        found = self._survey.each(lambda a: self._lookalikes(Encoded(_content(a))), sought)
+        folders = set()
+        for arrival, records in zip(sought, found, strict=True):
+            for record in records:
+                if record.id not in self.homes and self._has_left(record, arrival.file.path):
+                    yield record
+                    inside = arrival.file.path.removeprefix(arrival.origin.root)
+                    whole = inside and path_of(record).endswith(inside)
+                    path = path_of(record)
+                    folders.add(path.removesuffix(inside) if whole else posixpath.dirname(path))
+        for folder in filter(None, folders):
+            for record in self._collection.records(under=folder):
+                if record.id not in self.homes and self._survey.whereabouts(record, "") == "gone":
+                    yield record
+
+    def _has_left(self, record: Record, copy: str) -> bool:
         from sightword.transfer.likeness import compare
 
-        holders = {self.homes[record.id]: record for record in lost if record.id in self.homes}
+        if (place := self._survey.whereabouts(record, copy)) == "changed":
+            with suppress(InvalidRequest):
+                data = read_file(text_path(path_of(record)))
+                return compare(self._collection, record, data) == "different"
+        return place == "gone"
+
+    def _match_in_place(self, unknown: list[Arrival], left: list[Record]) -> None:
+        from sightword.transfer.likeness import compare
+
+        holders = {self.homes[record.id]: record for record in left}
         arrivals = [arrival for arrival in unknown if arrival.file.path in holders]
 
         def likeness(arrival: Arrival) -> str:
