@@ -58,7 +58,9 @@ def synthetic(models: list[Entry], count: int, random: np.random.Generator) -> I
         yield Entry(words, payloads ^ (a & b & c), columns)
 
 
-def fill(folder: Path, size: int) -> None:
+def fill(
+    folder: Path, size: int, fields=lambda n: {"metadata": {"shop": n % 10}}, rows=synthetic
+) -> None:
     repo = living(Name(FolderStore(folder), "default"), create=False).repo
     snapshot, random = latest(repo), np.random.default_rng(0)
     words = snapshot.vocabulary
@@ -75,11 +77,12 @@ def fill(folder: Path, size: int) -> None:
             StoredRecord.model_construct(
                 **template
                 | {"id": f"synthetic/{n}", "sequence": n, "pack": f"synthetic{n}"}
-                | {"sha256": hashlib.sha256(b"%d" % n).hexdigest(), "metadata": {"shop": n % 10}}
+                | {"sha256": hashlib.sha256(b"%d" % n).hexdigest()}
+                | fields(n)
             )
             for n in range(first, first + count)
         ]
-        segment = Segment.build(list(synthetic(models, count, random)), words.info.words)
+        segment = Segment.build(list(rows(models, count, random)), words.info.words)
         part = parts.write_new(
             snapshot, snapshot.generation, records, [(PartIndex(segment, []), manifest.Gaps())]
         )

@@ -37,6 +37,8 @@ class WatchedStore(FolderStore):
     def prepare(self):
         pass
 
+    hold_reserve = spend_reserve = prepare
+
     def before_write(self, key):
         pass
 

@@ -80,8 +80,8 @@ def ukbench(engine, pictures: Pictures) -> None:
 
 
 def own_features(file: Path) -> None:
-    pixels, *size, _ = decode(file.read_bytes(), extraction.SIDE)
-    extraction.extract(pixels, size)
+    picture = decode(file.read_bytes(), extraction.SIDE)
+    extraction.extract(picture.pixels, (picture.width, picture.height))
 
 
 def catalogue(engine, indexed: Pictures, photos: Pictures, edits) -> None:

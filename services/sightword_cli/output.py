@@ -1,6 +1,7 @@
 """Answers go to standard output, and remarks to standard error. Users' text is never a command
 to the terminal."""
 
+import io
 import json as jsonlib
 import re
 import sys
@@ -69,6 +70,8 @@ def csv(rows: Iterable[Sequence[object]]) -> None:
 
     if sys.stdout.isatty():
         rows = ([safe(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    elif isinstance(sys.stdout, io.TextIOWrapper):  # as `--metadata` reads it, whatever the locale
+        sys.stdout.reconfigure(encoding="utf-8")
     write_sheet(sys.stdout, rows)
 
 

@@ -72,9 +72,11 @@ class Session(NamedTuple):
     def open(self) -> Iterator[Collection]:
         """After Ctrl-C it is left open: closing would wait for a step that may be a long one."""
         with ExitStack() as closing:
+            collection = closing.enter_context(sightword.open(self.location, self.collection))
             try:
-                yield closing.enter_context(sightword.open(self.location, self.collection))
+                yield collection
             except KeyboardInterrupt:
+                collection.interrupt()
                 closing.pop_all()
                 raise
 

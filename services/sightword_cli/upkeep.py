@@ -60,7 +60,7 @@ def check(session: Session) -> bool:
     for key in repaired:
         output.line(f"repaired {key}")
     checked = output.counted(report.checked or 0, "file")
-    output.line(f"{checked} checked, {len(repaired):,} repaired, {len(lost):,} originals lost")
+    output.line(f"{checked} checked, {len(repaired):,} repaired, {len(lost):,} lost")
     return not lost
 
 
@@ -74,6 +74,37 @@ def compact(session: Session) -> None:
         output.json(report)
     else:
         output.line(f"{output.size(report.freed or 0)} freed")
+
+
+def backup(
+    session: Session,
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new folder for the copy.")],
+) -> None:
+    """Copy a data folder, even while it is in use. The copy is a data folder itself."""
+    if not isinstance(data := session.location, Path):
+        raise typer.BadParameter("backup needs a data folder, not a URL; give --data")
+    from sightword.steps.backup import copy
+    from sightword.storage.folder import FolderStore
+
+    sizes: list[int] = []
+    names = copy(FolderStore(data.expanduser()), FolderStore(folder.expanduser()), sizes.append)
+    if session.json:
+        output.json({"collections": names, "bytes": sum(sizes)})
+    else:
+        output.line(f"{output.counted(len(names), 'collection')} copied, {output.size(sum(sizes))}")
+
+
+def cancel(
+    session: Session,
+    job: Annotated[str, typer.Argument(metavar="JOB", help="As `status` gives it.")],
+) -> None:
+    """Give up a job that has not ended, such as a retraining."""
+    with session.open() as collection:
+        cancelled = collection.cancel(job)
+    if session.json:
+        output.json(cancelled)
+    else:
+        output.line(f"cancelled {cancelled.id}")
 
 
 def collections(session: Session) -> None:
@@ -165,7 +196,11 @@ def _print_status(session: Session, status: "Status") -> None:
                 f"{vocabulary.estimate:,}" if vocabulary and vocabulary.estimate else None,
             ),
             ("why", (vocabulary and vocabulary.reason) or None),
-            ("training", job and (job.error or f"{job.stage or job.state}, {job.progress:.0%}")),
+            (
+                "training",
+                job
+                and (job.error or f"{job.stage or job.state}, {job.progress:.0%} (job {job.id})"),
+            ),
             ("meaning", status.meaning and _covered(status.meaning)),
             ("segments", status.segments),
         ]

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Self
 
 from sightword import errors
@@ -21,6 +22,7 @@ from sightword.schema import (
     Outcome,
     Query,
     Region,
+    Relocation,
     Report,
     Status,
     Task,
@@ -59,6 +61,8 @@ class Collection(Primitives):
         replace: bool = False,
         in_place: bool = False,
         sync: bool = False,
+        force: bool = False,
+        beside: bool = False,
         dry_run: bool = False,
         metadata: Location | None = None,
         watch: Callable[[Summary], None] | None = None,
@@ -72,10 +76,25 @@ class Collection(Primitives):
             replace=replace,
             in_place=in_place,
             sync=sync,
+            force=force,
+            beside=beside,
             dry_run=dry_run,
             metadata=metadata,
             watch=watch,
         )
+
+    def watch_paths(
+        self,
+        paths: Location | Iterable[Location],
+        *,
+        in_place: bool = False,
+        metadata: Location | None = None,
+        stop: threading.Event | None = None,
+    ) -> Iterator[Summary]:
+        """Sync folders now and whenever they change, as `add --watch` does, with each summary."""
+        from sightword.transfer.watching import watch_paths
+
+        return watch_paths(self, paths, in_place=in_place, metadata=metadata, stop=stop)
 
     def export(self, folder: Location, watch: Callable[[Summary], None] | None = None) -> Summary:
         """Write the originals and their metadata to a folder that `add_paths` reads back whole."""
@@ -129,9 +148,36 @@ class Collection(Primitives):
         self.settle(watch)
         return self.status()
 
-    def duplicates(self, watch: Watcher | None = None) -> list[list[Copy]]:
-        """Groups of copies, each with its best copy first. Nothing is deleted."""
-        return self._run(Task(kind="duplicates"), watch).duplicates or []
+    def duplicates(
+        self, watch: Watcher | None = None, *, against: str | None = None
+    ) -> list[list[Copy]]:
+        """Groups of copies, each with its best copy first. Nothing is deleted.
+
+        With `against`, each group begins with a picture of that other collection.
+        """
+        from sightword.state.standing import as_files_stand
+
+        report = self._run(checked(Task, kind="duplicates", against=against), watch)
+        return as_files_stand(report.duplicates or [])  # a server may not see the files
+
+    def move_spares(
+        self,
+        groups: list[list[Copy]],
+        folder: Location,
+        *,
+        dry_run: bool = False,
+        watch: Callable[[int, int], None] | None = None,
+    ) -> list[Relocation]:
+        """Move the files of these groups' spare copies into a folder, after reading them again."""
+        from sightword.transfer.spares import move_spares
+
+        return move_spares(self, groups, folder, dry_run=dry_run, watch=watch)
+
+    def undo_move(self, folder: Location) -> list[Relocation]:
+        """Put back what `move_spares` has moved into a folder."""
+        from sightword.transfer.spares import undo_move
+
+        return undo_move(self, folder)
 
     def clusters(self, groups: int | None = None, watch: Watcher | None = None) -> list[Cluster]:
         """The pictures sorted into visual groups, whose number is estimated unless given."""
@@ -152,13 +198,18 @@ class Collection(Primitives):
         self.close()
 
     def _only(self, job: Job) -> Outcome:
-        (outcome,) = self.wait(job).results
+        (outcome,) = self._ended(job, None).results
         if outcome.status == "failed":
             raise errors.from_code(outcome.code, outcome.error or outcome.id)
         return outcome
 
     def _run(self, task: Task, watch: Watcher | None) -> Report:
-        job = self.wait(self.submit_task(task), watch)
+        return self._ended(self.submit_task(task), watch).report or Report()
+
+    def _ended(self, job: Job, watch: Watcher | None) -> Job:
+        job = self.wait(job, watch)
         if job.state == "failed":
             raise errors.InvalidRequest(job.error)
-        return job.report or Report()
+        if job.stage == Job.FORGOTTEN:
+            raise errors.Unavailable(f"the job {job.id} has ended, but {job.stage}; try again")
+        return job

@@ -17,3 +17,4 @@ TEXT_LENGTH = 1000  # characters, of a search by words
 PAGES = 2000  # of one document
 WORDS = 2**20
 MISSING_DAYS = 30  # for which a picture whose file has vanished is kept
+WAITING_REPORTS = 8  # `duplicates` and `clusters`, in one collection

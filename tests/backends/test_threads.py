@@ -1,19 +1,26 @@
 """Real processes on one folder: kills, Ctrl-C, company and a full disk."""
 
 import errno
+import math
 import os
 import signal
+import stat
 import subprocess
 import sys
+import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 import sightword
 from sightword.errors import Unavailable
+from sightword.schema import Upload
+from sightword.steps import cleanup
+from sightword.storage import folder
 from tests.api.serving import serving
-from tests.driving import SMALL, Driven
+from tests.driving import SMALL, Driven, upload
 from tests.samples import jpeg
 
 COUNT = 300
@@ -95,3 +102,91 @@ def test_a_write_is_on_disk_before_it_is_acknowledged(tmp_path, monkeypatch):
     written = [tmp_path, *tmp_path.rglob("*")]
     assert sum(path.is_file() for path in written) == 5  # name, batch, two originals, log entry
     assert [path for path in written if path.stat().st_ino not in synced] == []
+
+
+@pytest.fixture
+def disk(tmp_path, monkeypatch):
+    """Call it, and the disk is full from then on: only what is deleted makes room."""
+    sync, capacity = os.fsync, [math.inf]
+
+    def used():
+        sizes = {}
+        for path in tmp_path.rglob("*"):
+            with suppress(FileNotFoundError):
+                sizes[path.stat().st_ino] = path.stat().st_size * path.is_file()
+        return sum(sizes.values())
+
+    def fill(descriptor):
+        if stat.S_ISREG(os.fstat(descriptor).st_mode) and used() > capacity[0]:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        sync(descriptor)
+
+    monkeypatch.setattr(os, "fsync", fill)
+    return lambda room=0: capacity.insert(0, used() + room)
+
+
+def test_a_full_disk_takes_removals_compaction_and_a_drop(collection, disk):
+    collection.wait(collection.submit_images([upload(seed) for seed in range(4)]))
+    collection.settle()
+    disk()
+    with pytest.raises(Unavailable, match="is full"):
+        collection.add(jpeg(9))
+    assert collection.remove("p0").status == "removed"
+    assert collection.compact().freed > 0
+    assert [record.id for record in collection.records()] == ["p1", "p2", "p3"]
+    collection.drop()
+    assert collection.collections() == []
+
+
+def test_an_add_that_does_not_fit_gives_way_to_a_removal(collection, disk, monkeypatch):
+    monkeypatch.setattr(folder, "RESERVE_BYTES", 30_000)
+    collection.add(jpeg(0, SMALL), id="p0")
+    disk(room=60_000)
+    stuck = collection.submit_images([Upload(data=jpeg(seed)) for seed in range(1, 5)])
+    assert collection.remove("p0").status == "removed"
+    assert "is full" in collection.job(stuck.id).error
+    assert collection.status().images == 0
+
+
+def test_a_removed_picture_is_erased_when_its_collection_is_closed(tmp_path):
+    with sightword.open(tmp_path) as collection:
+        collection.wait(collection.submit_images([upload(0, metadata={"a": "secret"}), upload(1)]))
+        left = [jpeg(0, SMALL), collection.read("p0", "preview"), b"secret"]
+        collection.remove("p0")
+    assert not any(map(Driven(tmp_path).holds, left))
+    assert Driven(tmp_path).finds(1) == {"p1"}
+
+
+def test_a_write_does_not_wait_for_clean_up(collection, monkeypatch):
+    begun, may_end = threading.Event(), threading.Event()
+    monkeypatch.setattr(cleanup, "sweep", lambda *arguments: (begun.set(), may_end.wait(60)))
+    try:
+        collection.add(jpeg(0, SMALL))
+        assert begun.wait(60)
+        assert collection.add(jpeg(1, SMALL)).status == "added"
+        assert not Driven(collection.status().location).files("swept")
+    finally:
+        may_end.set()
+
+
+def test_only_its_owner_can_enter_the_data_folder(collection):
+    collection.add(jpeg(0, SMALL))
+    root = Path(collection.status().location)
+    assert [path.stat().st_mode & 0o077 for path in (root, root / "collections")] == [0, 0]
+
+
+def test_a_read_only_folder_is_searched_without_a_write(tmp_path, monkeypatch):
+    driven = Driven(tmp_path)
+    driven.done(driven.add(0, 1))
+    driven.add(2)  # which is never applied
+
+    def refuse(*arguments, **options):
+        raise OSError(errno.EROFS, "Read-only file system")
+
+    monkeypatch.setattr(folder.FolderStore, "_write", refuse)
+    monkeypatch.setattr(Path, "mkdir", refuse)
+    with sightword.open(tmp_path) as collection:
+        assert collection.search(jpeg(1, SMALL))[0].id == "p1"
+        assert collection.search(id="p0")[0].id == "p0"
+        with pytest.raises(Unavailable, match="Read-only"):
+            collection.remove("p0")

@@ -73,9 +73,9 @@ def test_add_counts_and_names_failures(empty, tmp_path):
     assert "line 3: no picture is called z" in text
     (tmp_path / "p/a.jpg").unlink()
     fill(tmp_path, {"p/bad.jpg": 2})
-    text = empty("add", tmp_path / "p", "--sync", "--dry-run")
-    assert "add      p/bad.jpg\nremove   p/a.jpg\n" in text
-    (summary,) = empty("add", tmp_path / "p", "--sync", "--json")
+    text = empty("add", tmp_path / "p", "--sync", "--force", "--dry-run")
+    assert "remove   p/a.jpg\nadd      p/bad.jpg\n" in text
+    (summary,) = empty("add", tmp_path / "p", "--sync", "--force", "--json")
     assert (summary["added"], summary["removed"], summary["failed"]) == (1, 1, 0)
 
 

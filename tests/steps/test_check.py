@@ -1,9 +1,14 @@
 import shutil
+from contextlib import suppress
 
 import pytest
 
-from sightword.errors import Damaged, NewerFormat
-from tests.driving import HARM, Driven, assert_as_if_rebuilt, flip
+import sightword
+from sightword.errors import Damaged, NewerFormat, NotFound, SightwordError
+from sightword.schema import Edit, Upload
+from sightword.storage import files
+from tests.driving import HARM, SMALL, Driven, assert_as_if_rebuilt, flip
+from tests.samples import jpeg
 
 
 @pytest.fixture(scope="module")
@@ -102,3 +107,136 @@ def test_a_store_from_a_newer_release_is_refused_by_name(driven):
     for use in (driven.ids, lambda: driven.add(9)):
         with pytest.raises(NewerFormat, match="format 7"):
             use()
+
+
+KINDS = "names log manifest states records changes ledgers images packs segments vocabularies"
+KINDS += " batches results"
+
+
+def folder_of(root, kind):
+    return root / "names" if kind == "names" else next(root.glob("collections/*")) / kind
+
+
+@pytest.fixture(scope="module")
+def history(tmp_path_factory):
+    """A data folder, and a copy of it from before its later writes."""
+    folder = tmp_path_factory.mktemp("history")
+    driven = Driven(folder / "now")
+    driven.done(driven.add(0, 1, 2))
+    shutil.copytree(driven.store.root, folder / "before")
+    driven.done(driven.add(3, 4))
+    driven.done(driven.collection.submit_images([Upload(data=b"no picture", id="bad")]))
+    driven.done(driven.task("train", settings={"words": 9}))
+    driven.done(driven.task("compact"))
+    driven.done(driven.collection.submit_edits([Edit(id="p1", metadata={"n": 1})]))
+    return folder
+
+
+@pytest.mark.parametrize("write_first", [False, True])
+@pytest.mark.parametrize("harm", ["newest deleted", "oldest deleted", "all deleted", "rolled back"])
+@pytest.mark.parametrize("kind", KINDS.split())
+def test_check_repairs_or_names_the_cause_and_no_write_is_lost(
+    history, tmp_path, kind, harm, write_first
+):
+    root = shutil.copytree(history / "now", tmp_path / "data")
+    folder = folder_of(root, kind)
+    stored = sorted(
+        (p for p in folder.rglob("*") if p.is_file()), key=lambda p: p.stat().st_mtime_ns
+    )
+    for path in {"newest deleted": stored[-1:], "oldest deleted": stored[:1]}.get(harm, stored):
+        path.unlink()
+    if harm == "rolled back" and (old := folder_of(history / "before", kind)).exists():
+        shutil.copytree(old, folder, dirs_exist_ok=True)
+
+    driven, written = Driven(root), set()
+    with suppress(SightwordError):
+        if write_first and kind != "names":  # which would begin another collection
+            assert driven.done(driven.add(7)).results[0].status == "added"
+            written = {"p7"}
+    try:
+        job = driven.task("check")
+        driven.drain("report")
+        if (ended := driven.collection.job(job.id)).state != "failed":
+            ended = driven.done(job)
+        causes = [ended.error] if ended.error else [lost.error for lost in ended.report.lost]
+    except Damaged as error:
+        causes = [str(error)]
+
+    beyond_repair = kind in ("names", "states", "records", "changes", "ledgers", "images")
+    if causes:
+        assert beyond_repair, causes
+        assert all("backup" in cause or "original" in cause for cause in causes), causes
+        return
+    driven = Driven(root)
+    driven.done(driven.add(8))
+    assert set(driven.ids()) >= {"p0", "p1", "p2", "p3", "p4", "p8"} | written
+    assert driven.collection.get("p1").metadata == {"n": 1}
+    assert driven.finds(3) == {"p3"}
+    assert driven.collection.read("p4")
+
+
+@pytest.mark.parametrize("kind", ["log", "batches"])
+def test_a_write_that_is_lost_before_it_is_applied_is_reported_once(driven, kind):
+    before = set(driven.files(kind))
+    lost = driven.add(5)
+    (entry,) = set(driven.files(kind)) - before
+    kept = driven.add(6)
+    entry.unlink()
+
+    restarted = Driven(driven.store.root)
+    if kind == "log":
+        with pytest.raises(Damaged, match="sightword check"):
+            restarted.add(7)
+    assert [o.id for o in restarted.done(restarted.task("check")).report.lost] == [lost.id]
+    assert [restarted.collection.job(job.id).state for job in (lost, kept)] == ["failed", "done"]
+    assert restarted.done(restarted.task("check")).report.lost == []
+
+
+@pytest.mark.parametrize("kind", ["manifest", "log"])
+@pytest.mark.parametrize("which", [0, -1])
+def test_a_damaged_pointer_is_mended(driven, kind, which):
+    flip(driven.files(kind)[which])
+    assert driven.done(driven.task("check")).report.lost == []
+    assert Driven(driven.store.root).ids() == ["p0", "p1", "p2"]
+    for path in driven.files(kind):
+        files.decode(path.name, path.read_bytes())
+
+
+def test_a_collection_that_does_not_exist_fails_its_check(driven, tmp_path):
+    with pytest.raises(NotFound, match="no collection"):
+        Driven(tmp_path / "nowhere").task("check")
+    assert not (tmp_path / "nowhere").exists()
+    with pytest.raises(NotFound, match="it has default"):
+        driven.library.collection("defualt").check()
+
+
+def test_a_write_that_follows_a_check_does_not_hold_it_up(driven):
+    flip(driven.files("vocabularies")[0])
+    driven.add(5)
+    driven.task("check")
+    later = driven.add(6)
+    driven.drain("report")
+    assert driven.done(later).results[0].status == "added"
+
+
+def test_a_damaged_pack_costs_unplugged_pictures_nothing(tmp_path):
+    (disk := tmp_path / "disk").mkdir()
+    for seed in range(3):
+        (disk / f"{seed}.jpg").write_bytes(jpeg(seed, SMALL))
+    with sightword.open(tmp_path / "data") as collection:
+        collection.add_paths(disk, in_place=True)
+        preview = collection.read("disk/1.jpg", "preview")
+    driven = Driven(tmp_path / "data")
+    disk.rename(tmp_path / "unplugged")
+    for pack in driven.files("packs"):
+        pack.write_bytes(b"")
+
+    assert len(driven.done(driven.task("check")).report.lost) == 3
+    assert driven.finds(1) == {"disk/1.jpg"}
+    driven.done(driven.task("train"))  # which has nothing of them to encode
+    assert driven.collection.status().behind == 3
+
+    (tmp_path / "unplugged").rename(disk)
+    driven.drain()
+    assert driven.finds(1) == {"disk/1.jpg"}
+    assert driven.collection.read("disk/1.jpg", "preview") == preview

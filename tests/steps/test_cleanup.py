@@ -5,6 +5,8 @@ import pytest
 
 from sightword.features.extraction import SIDE, extract
 from sightword.pictures.decode import decode
+from sightword.schema import Edit
+from sightword.steps import cleanup
 from tests.driving import SMALL, Crash, Driven
 from tests.samples import jpeg
 
@@ -90,3 +92,12 @@ def test_a_dropped_collection_leaves_only_pointers_and_its_name_starts_afresh(dr
 
     assert other.done(other.add(1)).id != old_job.id
     assert driven.ids() == ["p1"]
+
+
+def test_single_edits_leave_little_behind(driven, monkeypatch):
+    monkeypatch.setattr(cleanup, "_slot", lambda moment: 0)
+    driven.done(driven.add(*range(20)))
+    size = sum(path.stat().st_size for path in driven.files("."))
+    for n in range(60):
+        driven.done(driven.collection.submit_edits([Edit(id=f"p{n % 20}", metadata={"n": n})]))
+    assert (sum(path.stat().st_size for path in driven.files(".")) - size) / 60 < 1500

@@ -11,7 +11,7 @@ from sightword.pictures.decode import to_jpeg
 from sightword.pictures.isolation import decode_query
 from sightword.runtime.kernels import one_thread_each
 from sightword.schema import Comparison, Hit, Query, SearchResult
-from sightword_api import forms, links
+from sightword_api import forms, links, privacy
 from sightword_api.access import Access
 from sightword_api.messages import CompareForm, Linking, RenderForm, SearchForm
 from sightword_api.openapi import operation
@@ -82,6 +82,8 @@ def render(name: str, form: RenderForm) -> Response:
     picture's upright, full size, in which regions and outlines are measured.
     """
     pictures = collection(name)
+    if form.id:
+        privacy.visible(pictures.get(form.id))
 
     def draw() -> Response:
         example = forms.to_example(form.image, form.id, "a file `image` or an `id`")

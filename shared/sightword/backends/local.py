@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from sightword import limits
 from sightword.collection import Collection
-from sightword.errors import NotFound
+from sightword.errors import Damaged, NotFound
 from sightword.interface.inputs import Example
 from sightword.interface.primitives import Rendition, Watcher
 from sightword.pictures.decode import to_jpeg
@@ -36,16 +36,17 @@ from sightword.schema import (
 )
 from sightword.serving import jobs, keys, queries, records, status
 from sightword.serving.reader import Reader
-from sightword.state import packs
+from sightword.state import packs, results
 from sightword.state.extraction import PREVIEW_SIDE
 from sightword.state.originals import best_copy, read_original
 from sightword.state.snapshot import Snapshot, latest, names
-from sightword.steps import cleanup, index, submit, train
+from sightword.steps import abandon, cleanup, index, pointers, submit, tasks, train
 from sightword.steps.schedule import Workers
 from sightword.storage import log, manifest
+from sightword.storage.folder import FolderStore
 from sightword.storage.log import Logged
-from sightword.storage.operations import Operation
-from sightword.storage.store import Missing, Store
+from sightword.storage.operations import Operation, Remove
+from sightword.storage.store import Full, Missing, Store
 
 VIEW_SIDE = 1600
 POLL = (0.004, 0.1)  # seconds between looks at a job: at first, and at most
@@ -64,9 +65,12 @@ class LocalCollection(Collection):
 
     def submit_images(self, uploads: Sequence[Upload]) -> Job:
         submit.check_uploads(uploads)
+        if isinstance(self._store, FolderStore):
+            self._store.hold_reserve()
         return self._submit(lambda snapshot: submit.submit_images(snapshot, uploads))
 
     def submit_removals(self, ids: Sequence[str], *, dismiss: bool = True) -> Job:
+        self._make_room()
         return self._log(submit.removals(ids, dismiss))
 
     def submit_edits(self, edits: Sequence[Edit]) -> Job:
@@ -76,14 +80,19 @@ class LocalCollection(Collection):
         return self._log(submit.moves(moves))
 
     def submit_task(self, task: Task) -> Job:
+        if task.kind == "check":
+            pointers.mend(pointers.find(self._store, self.name), thorough=False)
+        elif task.kind == "compact":
+            self._make_room()
         known = self._reader.current()
         if task.kind == "train":
             train.changed_settings(known.manifest.settings if known else Settings(), task.settings)
         elif known is None:  # nothing to look at, and no reason to create the collection
             return NOTHING_TO_DO.model_copy(deep=True)
-        return self._submit(lambda snapshot: log.append(snapshot.repo, task=task))
+        return self._submit(lambda snapshot: tasks.submit(snapshot, task))
 
     def drop(self) -> None:
+        self._make_room()
         while snapshot := self._reader.current():
             manifest.commit(snapshot.repo, snapshot.manifest.model_copy(update={"dropped": True}))
             if latest(snapshot.repo).manifest.dropped:
@@ -91,6 +100,11 @@ class LocalCollection(Collection):
                 snapshot.repo.forget()
                 self._workers.announce(snapshot.repo.id)
                 return
+
+    def _make_room(self) -> None:
+        """For the writes that are the way out of a full disk."""
+        if isinstance(self._store, FolderStore):
+            self._store.spend_reserve()
 
     def _log(self, operations: Sequence[Operation]) -> Job:
         return self._submit(lambda snapshot: log.append(snapshot.repo, operations))
@@ -108,28 +122,54 @@ class LocalCollection(Collection):
     # Waiting
 
     def job(self, id: str) -> Job:
-        def described(snapshot: Snapshot | None) -> Job:
-            number = int(match[1]) if (match := re.match(r"([0-9]{1,12})-", id)) else 0
-            if (
-                snapshot
-                and id == snapshot.repo.job_id(number)
-                and 0 < number <= snapshot.repo.log.up_to(number)
-            ):
-                return jobs.describe(snapshot, number)
-            raise NotFound(f"the collection {self.name} has no job {id[:80]!r}")
-
-        return NOTHING_TO_DO if id == NOTHING_TO_DO.id else self._reader.read(described)
+        if id == NOTHING_TO_DO.id:
+            return NOTHING_TO_DO
+        return self._reader.read(lambda snapshot: jobs.describe(*self._logged(snapshot, id)))
 
     def cancel(self, id: str) -> Job:
-        raise NotImplementedError
+        def cancelled(current: Snapshot | None) -> Job:
+            snapshot, logged = self._logged(current, id)
+            abandon.cancel(snapshot, logged)
+            self._workers.announce(snapshot.repo.id)
+            return results.read(snapshot.repo, logged)
+
+        return self._reader.read(cancelled)
+
+    def _logged(self, snapshot: Snapshot | None, id: str) -> tuple[Snapshot, Logged]:
+        number = int(match[1]) if (match := re.match(r"([0-9]{1,12})-", id)) else 0
+        if (
+            snapshot
+            and id == snapshot.repo.job_id(number)
+            and 0 < number <= snapshot.repo.log.up_to(number)
+        ):
+            return snapshot, log.entry(snapshot.repo, number)
+        raise NotFound(f"the collection {self.name} has no job {id[:80]!r}")
 
     def wait(self, job: Job, watch: Watcher | None = None, timeout: float | None = None) -> Job:
-        for _ in self._polls(timeout):
+        excused = False  # whether a failure may be of the damage that this job is mending
+        for failure in self._polls(timeout):
             if job.state != "pending" or (job := self.job(job.id)).state != "pending":
                 break
+            if failure and not (excused and isinstance(failure, Damaged | Missing)):
+                self._unless_overcome(failure, job)
+            excused = job.stage == jobs.CHECKING or (excused and not failure)
             if watch:
                 watch(job)
         return job
+
+    def _unless_overcome(self, failure: Exception, job: Job) -> None:
+        """On a full disk, adds that do not fit give way to a later removal or compaction."""
+        snapshot, logged = self._logged(self._reader.current(), job.id)
+        repo, batch = snapshot.repo, log.read_batch(snapshot.repo, logged) or log.Batch()
+        freeing = logged.task == "compact" or any(isinstance(o, Remove) for o in batch.operations)
+        ahead = log.entries_after(repo, snapshot.manifest.applied)
+        ahead = [e for e in ahead if e.pictures and e.number < logged.number]
+        if not (
+            isinstance(failure, Full)
+            and freeing
+            and abandon.make_way(snapshot, ahead, str(failure))
+        ):
+            raise failure
 
     def settle(self, watch: Watcher | None = None) -> None:
         for job in self.settling():
@@ -140,26 +180,28 @@ class LocalCollection(Collection):
         """After each look at the unfinished work, its progress if it has any to tell."""
         start = self._reader.current()
         writes = start.repo.log.head() if start else 0
-        for _ in self._polls(None):
+        for failure in self._polls(None):
             snapshot = self._reader.current()
             if not snapshot or not start or snapshot.repo.id != start.repo.id:
                 return
             state = snapshot.manifest
             if state.applied >= writes and index.is_settled(snapshot):
                 return
+            if failure:
+                raise failure
             yield jobs.describe_upkeep(snapshot)
 
-    def _polls(self, timeout: float | None) -> Iterator[None]:
+    def _polls(self, timeout: float | None) -> Iterator[Exception | None]:
+        """Yields when it is time to look again, with any failure of the workers since."""
         started = nudged = time.monotonic()
-        yield
+        yield None
         while (waited := time.monotonic() - started) < (math.inf if timeout is None else timeout):
+            failure = None
             if time.monotonic() - nudged > NUDGE and (snapshot := self._reader.current()):
-                nudged = time.monotonic()
-                if failure := self._workers.failure(snapshot.repo.id):
-                    raise failure
+                nudged, failure = time.monotonic(), self._workers.failure(snapshot.repo.id)
                 self._workers.wake(snapshot.repo.id)
             time.sleep(min(max(POLL[0], waited / 10), POLL[1]))
-            yield
+            yield failure
 
     # Reading
 

@@ -18,8 +18,10 @@ from sightword.pictures.isolation import stop_idle_children
 from sightword.runtime.kernels import is_first_run
 from sightword.runtime.threads import A, B, cores
 from sightword.schema import Job, Outcome
-from sightword.steps import schedule
+from sightword.state import attempts
+from sightword.steps import index, schedule
 from sightword.storage.folder import FolderStore
+from sightword.storage.repository import grace
 
 # As in the services, each kind of work has its own queue, so that a long one holds up no other.
 LANES = {
@@ -29,6 +31,7 @@ LANES = {
     "backfill": ("backfill", "embed"),
     "cleaner": ("clean",),
 }
+SHORT_BACKFILL = 64  # pictures
 
 logger = logging.getLogger(__name__)
 
@@ -46,6 +49,7 @@ class ThreadWorkers:
         self._awake: dict[str, list[str]] = {lane: [] for lane in LANES}
         self._failures: dict[tuple[str, str], Exception] = {}
         self._threads: list[threading.Thread] = []
+        self._known: set[str] = set()
         self._stopping = False
 
     def wake(self, collection_id: str) -> None:
@@ -60,6 +64,7 @@ class ThreadWorkers:
                 for thread in self._threads:
                     thread.start()
                 atexit.register(self.close)
+            self._known.add(collection_id)
             for waiting in self._awake.values():
                 if collection_id not in waiting:
                     waiting.append(collection_id)
@@ -85,7 +90,11 @@ class ThreadWorkers:
         with suppress(_Stopped), ThreadPoolExecutor(cores(), lane) as pool:
             while True:
                 with self._changed:
-                    self._changed.wait_for(lambda: self._stopping or self._awake[lane])
+                    # Clean-up falls due with no write, in a process that stays open.
+                    while not self._changed.wait_for(
+                        lambda: self._stopping or self._awake[lane], max(1, grace() / 8)
+                    ):
+                        self._awake[lane] += self._known
                     self._check()
                     collection_id = self._awake[lane].pop(0)
                 try:
@@ -100,7 +109,7 @@ class ThreadWorkers:
                     )
 
     def _work_once(self, lane: str, collection_id: str, pool: ThreadPoolExecutor) -> bool:
-        def spread(function: Callable[[A], B], items: Iterable[A], /) -> Iterator[B]:
+        def parallel(function: Callable[[A], B], items: Iterable[A], /) -> Iterator[B]:
             def piece(item: A) -> B:
                 self._check()
                 return function(item)
@@ -117,7 +126,7 @@ class ThreadWorkers:
         lock = filelock.FileLock(self._store.root / "locks" / f"{collection_id}.{lane}", timeout=0)
         try:
             with lock:
-                schedule.run(self._store, mine[0], spread)
+                schedule.run(self._store, mine[0], parallel)
         except filelock.Timeout:
             return False
         return True
@@ -128,11 +137,24 @@ class ThreadWorkers:
 
 
 class FolderCollection(LocalCollection):
-    """The process may end right after a call, so a call waits for the upkeep that it sets off."""
+    """The process may end right after a call, so it sees to the upkeep that its calls set off."""
+
+    _has_removed = False
+
+    def job(self, id: str) -> Job:
+        job = super().job(id)
+        gone = any(outcome.status in ("removed", "replaced") for outcome in job.results)
+        if gone and not self._has_removed:
+            self._has_removed = True
+            atexit.register(self.close)
+        return job
 
     def _only(self, job: Job) -> Outcome:
+        before = self._reader.current()
         job = self.wait(job)
-        self.settle()
+        # Long work that was there before this write, such as an upgrade, is not its to wait for.
+        if not before or before.manifest.gaps.awaiting <= SHORT_BACKFILL:
+            self.settle()
         return super()._only(job)
 
     def settle(self, watch: Watcher | None = None) -> None:
@@ -140,8 +162,15 @@ class FolderCollection(LocalCollection):
         if is_first_run() and not self._reader.serving:
             self.warm_up()  # so that the first search does not wait for the compiler as well
 
+    def interrupt(self) -> None:
+        attempts.withdraw()
+
     def close(self) -> None:
         self._workers.close()
+        if self._has_removed:
+            self._has_removed = False
+            atexit.unregister(self.close)
+            self._reader.read(lambda snapshot: index.erase(snapshot.repo) if snapshot else None)
         super().close()
 
 

@@ -123,3 +123,6 @@ class Primitives(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
+
+    def interrupt(self) -> None:  # noqa: B027
+        """In place of `close`, when the process is about to end without waiting for its work."""

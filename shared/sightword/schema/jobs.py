@@ -1,6 +1,6 @@
 """A collection as a whole: its settings, its status, and the work done on it."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field
 
@@ -46,11 +46,15 @@ class Report(Schema):
     clusters: list[Cluster] | None = omitted_when_none()
     checked: int | None = omitted_when_none()  # files
     repaired: list[str] | None = omitted_when_none()  # keys of the files that were rebuilt
-    lost: list[Outcome] | None = omitted_when_none()  # pictures whose original is damaged or gone
+    lost: list[Outcome] | None = (
+        omitted_when_none()
+    )  # originals and writes that are damaged or gone
     freed: int | None = omitted_when_none()  # bytes
 
 
 class Job(Schema):
+    FORGOTTEN: ClassVar = "its results are no longer kept"  # the stage of an old one
+
     id: str
     state: Literal["pending", "done", "failed"]  # done: searches show it; see each of `results`
     stage: str = ""  # what is happening now, in words

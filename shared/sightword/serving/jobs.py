@@ -5,17 +5,29 @@ from sightword.serving.reports import with_present_pictures
 from sightword.state import packs, progress, results, vocabulary
 from sightword.state.snapshot import Snapshot
 from sightword.steps import backfill
+from sightword.steps.apply import LOST
 from sightword.steps.schedule import LOOKAHEAD
-from sightword.storage import log
+from sightword.storage.log import Logged
 from sightword.storage.manifest import Training
 
+CHECKING = "checking"
 INGESTED = 0.9  # the share of an add's time that ingestion takes
 TRAINED = 0.5  # the share of a retraining's time that comes before re-indexing
 
 
-def describe(snapshot: Snapshot, number: int) -> Job:
+def describe(snapshot: Snapshot, logged: Logged) -> Job:
     repo, state = snapshot.repo, snapshot.manifest
-    logged, id = log.entry(repo, number), repo.job_id(number)
+    number, id = logged.number, repo.job_id(logged.number)
+    if number in state.lost:
+        return Job(id=id, state="failed", error=LOST)
+    if logged.task and (ended := results.read(repo, logged)).state == "failed":
+        return ended  # at once, as the damage that a check failed on may hold up the indexer
+    if logged.task == "check" and not results.exist(repo, logged):
+        waiting = number > state.applied or number in (queued.number for queued in state.tasks)
+        if waiting:
+            return Job(
+                id=id, state="pending", stage=CHECKING, progress=progress.read(repo, logged.batch)
+            )
     if number > state.applied:
         if logged.pictures and repo.store.exists(packs.key(repo, logged.batch)):
             return Job(id=id, state="pending", stage="indexing", progress=INGESTED)

@@ -17,6 +17,7 @@ from sightword.pictures.isolation import describe_apart, regions_apart
 from sightword.runtime.threads import ParallelMap
 from sightword.runtime.timing import stage
 from sightword.schema import Detail
+from sightword.state import attempts
 from sightword.state.packs import About, Cells, cell_name, preview_name
 from sightword.storage import files
 
@@ -90,7 +91,8 @@ def extract(
     def attempt(work: tuple[Extraction, Callable[[], list]]) -> list:
         picture, do = work
         try:
-            return [] if picture.error else [(picture, more) for more in do()]
+            with attempts.on(picture.slot, picture.name):
+                return [] if picture.error else [(picture, more) for more in do()]
         except (InvalidRequest, NotFound) as error:
             picture.error = error
             return []

@@ -98,12 +98,10 @@ class Snapshot:
     def keys(self) -> set[str]:
         """Of the files that the manifest itself names. Its records name the rest."""
         repo, state = self.repo, self.manifest
-        twice = [("ledgers", state.exclusions)]
-        if state.version:
-            twice += [("states", repo.manifests.read(state.version)["state"])]
-        twice += [("records", part.records) for part in state.parts]
-        twice += [("changes", part.changes) for part in state.parts]
-        keys = {repo.key(kind, name) + end for kind, name in twice if name for end in ("", SPARE)}
+        twice = state.stored_twice()
+        if state.version and (name := repo.manifests.read(state.version)["state"]):
+            twice.add(("states", name))
+        keys = {repo.key(kind, name) + end for kind, name in twice for end in ("", SPARE)}
         for generation in (state.generation, state.training and state.training.generation):
             if generation:
                 keys.add(vocabulary.key(repo, generation))
@@ -132,10 +130,11 @@ def latest(repo: Repository) -> Snapshot:
             return held
         try:
             repo.memo["snapshot"] = snapshot = Snapshot(repo, manifest.read(repo, version), held)
-        except Missing:
+        except Missing as error:
             if repo.manifests.head() == version:
-                raise
+                raise files.DamagedFile(error.key, "is missing") from None
         else:
+            repo.log.reaches(snapshot.manifest.applied)
             return snapshot
 
 

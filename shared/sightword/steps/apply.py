@@ -22,6 +22,7 @@ from sightword.storage.repository import with_spare
 
 MOST_ENTRIES = 64  # in one commit
 MOST_PICTURES = 1024  # in one commit, whose features are all in memory
+LOST = "the write was lost before it could be applied; send it again"
 
 logger = logging.getLogger(__name__)
 
@@ -54,24 +55,32 @@ def _applied(snapshot: Snapshot, entries: Sequence[Logged], parallel: ParallelMa
     repo, state = snapshot.repo, snapshot.manifest
     changes, tasks = Changes(snapshot.register, snapshot.exclusions), list(state.tasks)
     abouts = {e.batch: packs.read_abouts(repo, e.batch) if e.pictures else {} for e in entries}
+    lost, outcomes = list(state.lost), {}
     for logged in entries:
-        if (batch := log.read_batch(repo, logged)) is None:
-            results.record(repo, logged, error="the write was lost before it could be applied")
+        batch = log.read_batch(repo, logged)
+        if batch is None:
+            lost.append(logged.number)
+            results.record(repo, logged, error=LOST)
+        elif results.has_failed(repo, logged):  # it was cancelled
+            continue
         elif batch.task:
             tasks.append(Queued(number=logged.number, task=batch.task))
         else:
-            results.record(repo, logged, changes.apply(logged, batch, abouts[logged.batch]))
+            outcomes[logged] = changes.apply(logged, batch, abouts[logged.batch])
         logger.info("indexing", extra={"job": repo.job_id(logged.number)})
 
-    if entries[-1].task == "compact":
+    if compacting := any(queued.task.kind == "compact" for queued in tasks[len(state.tasks) :]):
         changes.erase_missing()
     draft = changed(snapshot, changes)
     kept = draft.parts
-    if entries[-1].task == "compact":  # make erasure overdue
+    if compacting:  # make erasure overdue
         kept = [p.model_copy(update={"removed_since": 0}) if p.live < p.rows else p for p in kept]
-    draft = draft.model_copy(update={"applied": entries[-1].number, "tasks": tasks, "parts": kept})
+    update = {"applied": entries[-1].number, "tasks": tasks, "parts": kept, "lost": lost}
+    draft = draft.model_copy(update=update)
     if changes.added:
         draft = _with_added(snapshot, draft, list(changes.added.values()), abouts, parallel)
+    for logged, outcome in outcomes.items():  # last, as until then a write can be cancelled
+        results.settle(repo, logged, outcome)
     return draft
 
 

@@ -112,6 +112,9 @@ def adopted(snapshot: Snapshot, part: Part, generation: Generation, name: str) -
     """The part, with that segment and with what was learnt of its pictures on the way."""
     store, key = snapshot.repo.store, segment_key(snapshot.repo, generation, name)
     about, records = files.read_value(store, key), snapshot.records(part)
+    if "error" in about and part.gaps:  # it keeps the segment that it has, until the next check
+        gaps = Gaps(stranded=part.gaps.retried(part.live).awaiting)
+        return part.with_gaps(gaps, snapshot.manifest)
     learnt = json.loads(files.read_arrays(store, key, ["learnt"])[0].tobytes())
     edits = {int(row): _informed(records[int(row)], found) for row, found in learnt.items()}
     if edits or parts.is_of_format_1(records):

@@ -3,18 +3,21 @@
 import time
 from contextlib import suppress
 
+from sightword.errors import SightwordError
 from sightword.state import packs
 from sightword.state.snapshot import Snapshot, latest
 from sightword.storage import files, log, manifest
-from sightword.storage.manifest import version_in
-from sightword.storage.repository import Repository, grace
+from sightword.storage.manifest import Manifest, version_in
+from sightword.storage.repository import SPARE, Repository, grace
 from sightword.storage.store import Entry, Missing
 
 OF_A_WRITE = ("batches", "images", "packs", "supplements", "batch-segments")
-ABOUT_A_JOB = ("results", "progress")
+ABOUT_A_JOB = ("results", "progress", "attempts")
 OF_THE_INDEX = ("states", "ledgers", "records", "changes", "segments", "vocabularies")
 KINDS = (*OF_A_WRITE, *ABOUT_A_JOB, *OF_THE_INDEX, "swept")  # all but the permanent pointers
 LEAST_RESULT_AGE = 600  # seconds for which a job's results can be fetched, whatever the grace
+SLOTS = 12  # in a grace period; see `prune`
+FULL_SECONDS = 60  # for which merging rests once the disk was too full for it
 
 
 def is_due(repo: Repository) -> bool:
@@ -30,7 +33,7 @@ def clean(repo: Repository) -> None:
     period = _period()
     # If that version's own files are gone, then `compact` has done this work since.
     with suppress(Missing):
-        version = manifest.version_at(repo, time.time() - grace())
+        version = manifest.version_at(repo, (_slot(time.time() - grace()) + 1) * grace() / SLOTS)
         sweep(repo, None if latest(repo).manifest.dropped else version)
     repo.store.put({repo.key("swept", period): files.encode()})
 
@@ -43,19 +46,19 @@ def sweep(repo: Repository, version: int | None = None) -> int:
     """
     store, young = repo.store, time.time() - grace()
     entries = [entry for kind in KINDS for entry in store.list(repo.key(kind, ""))]
-    unfinished = {_name(repo, e) for e in store.list(repo.key("batches", "")) if e.modified > young}
-    unfinished -= {_name(repo, entry) for entry in store.list(repo.key("results", ""))}
+    unfinished = {
+        name_in(repo, e.key) for e in store.list(repo.key("batches", "")) if e.modified > young
+    }
+    unfinished -= {name_in(repo, entry.key) for entry in store.list(repo.key("results", ""))}
     horizon = latest(repo) if version is None else Snapshot(repo, manifest.read(repo, version))
     state = horizon.manifest
     unfinished |= {logged.batch for logged in log.entries_after(repo, state.applied)}
     unfinished |= {log.entry(repo, queued.number).batch for queued in state.tasks}
-    used = horizon.keys()
-    for record in horizon.register:
-        used |= {log.original_key(repo, record.batch, record.slot), packs.key(repo, record.pack)}
+    used = in_use(horizon)
     training = state.training.generation.name if state.training else None
 
     def is_needed(entry: Entry) -> bool:
-        kind, name = _kind(repo, entry), _name(repo, entry)
+        kind, name = kind_of(repo, entry.key), name_in(repo, entry.key)
         if entry.key in used or (kind in OF_A_WRITE + ABOUT_A_JOB and name in unfinished):
             return True
         if kind in ABOUT_A_JOB:
@@ -72,18 +75,70 @@ def sweep(repo: Repository, version: int | None = None) -> int:
 
     doomed = [e for e in entries if state.dropped or not is_needed(e)]
     # Results go last: a batch that had lost its results would look unfinished.
-    store.delete(entry.key for entry in doomed if _kind(repo, entry) != "results")
-    store.delete(entry.key for entry in doomed if _kind(repo, entry) == "results")
+    store.delete(entry.key for entry in doomed if kind_of(repo, entry.key) != "results")
+    store.delete(entry.key for entry in doomed if kind_of(repo, entry.key) == "results")
     return sum(entry.size for entry in doomed)
+
+
+def in_use(snapshot: Snapshot) -> set[str]:
+    repo, used = snapshot.repo, snapshot.keys()
+    for record in snapshot.register:
+        used |= {log.original_key(repo, record.batch, record.slot), packs.key(repo, record.pack)}
+    return used
+
+
+def prune(old: Snapshot, new: Manifest) -> None:
+    """After a commit, delete the small files that it replaced, or single edits would pile them up.
+
+    Those from an earlier slot of time stay, so each slot's last version is whole for `clean`.
+    """
+    repo, state = old.repo, old.manifest
+    if not state.version:
+        return
+    replaced = state.stored_twice() - new.stored_twice()
+    replaced.add(("states", repo.manifests.read(state.version)["state"]))
+    now = _slot(repo.manifests.read(state.version + 1)["time"])
+    recent = [
+        repo.key(kind, name)
+        for kind, name in replaced
+        if _slot(repo.manifests.read(version_in(name) or 1)["time"]) == now
+    ]
+    repo.store.delete(key + end for key in recent for end in ("", SPARE))
+
+
+def compact(repo: Repository) -> int:
+    freed = sweep(repo) + repo.memo.pop("freed", 0)
+    if any(part.removed_since == 0 for part in latest(repo).manifest.parts):
+        raise SightwordError(
+            f"removed originals are erased, but {repo.store.location} has too little room to "
+            "rewrite the index without them; remove more pictures, and compact again"
+        )
+    return freed
+
+
+def make_room(snapshot: Snapshot) -> None:
+    """After a rewrite that did not fit. After each write it gets one more try."""
+    repo = snapshot.repo
+    repo.memo["freed"] = repo.memo.get("freed", 0) + sweep(repo)
+    tried, repo.memo["tried"] = repo.memo.get("tried"), (now := snapshot.manifest.applied)
+    repo.memo["full until"] = time.time() + FULL_SECONDS if tried == now else 0
+
+
+def lacks_room(repo: Repository) -> bool:
+    return time.time() < repo.memo.get("full until", 0)
+
+
+def _slot(moment: float) -> int:
+    return int(moment * SLOTS / grace())
 
 
 def _period() -> int:
     return int(time.time() / (grace() / 2))
 
 
-def _kind(repo: Repository, entry: Entry) -> str:
-    return entry.key.removeprefix(repo.prefix).partition("/")[0]
+def kind_of(repo: Repository, key: str) -> str:
+    return key.removeprefix(repo.prefix).partition("/")[0]
 
 
-def _name(repo: Repository, entry: Entry) -> str:
-    return entry.key.removeprefix(repo.prefix).partition("/")[2].partition("/")[0].partition(".")[0]
+def name_in(repo: Repository, key: str) -> str:
+    return key.removeprefix(repo.prefix).partition("/")[2].partition("/")[0].partition(".")[0]

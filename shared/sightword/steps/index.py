@@ -4,6 +4,7 @@ Each move looks at a snapshot and, if it is due, returns the function that draft
 manifest. An indexer that loses the race to commit starts again from the winner's.
 """
 
+import math
 import time
 from collections.abc import Callable
 from functools import partial
@@ -18,12 +19,13 @@ from sightword.schema import Settings
 from sightword.state import parts, results, vocabulary
 from sightword.state.extraction import Effort
 from sightword.state.snapshot import Snapshot, latest, segment_key
-from sightword.steps import backfill, check, train
+from sightword.steps import backfill, check, cleanup, train
 from sightword.steps.apply import apply_log, changed, ready_entries
 from sightword.steps.operations import Changes
 from sightword.storage import files, log, manifest
 from sightword.storage.manifest import Gaps, Manifest, Part, Training
 from sightword.storage.repository import Repository, grace
+from sightword.storage.store import Full
 
 Move = Callable[[ParallelMap], Manifest | None]
 
@@ -32,8 +34,20 @@ def index(repo: Repository, parallel: ParallelMap = map) -> None:
     """Make each move that is due once, so that a stream of writes cannot starve the others."""
     for due in MOVES:
         snapshot = latest(repo)
-        if not snapshot.manifest.dropped and (move := due(snapshot)) and (draft := move(parallel)):
-            manifest.commit(repo, draft)
+        if not snapshot.manifest.dropped and (move := due(snapshot)):
+            _make(snapshot, move, parallel)
+
+
+def erase(repo: Repository) -> None:
+    """Erase every trace of removed pictures now, as no process may be there to do it later."""
+    while move := _erase(snapshot := latest(repo), overdue=math.inf):
+        _make(snapshot, move, map)
+    cleanup.sweep(repo)
+
+
+def _make(snapshot: Snapshot, move: Move, parallel: ParallelMap) -> None:
+    if (draft := move(parallel)) and manifest.commit(snapshot.repo, draft):
+        cleanup.prune(snapshot, draft)
 
 
 def is_due(snapshot: Snapshot) -> bool:
@@ -73,23 +87,15 @@ def _advance_task(snapshot: Snapshot) -> Move | None:
             return state.model_copy(update=finished)
         if state.parts:
             return _in_training(state, settings, queued.number)
-        results.record(repo, logged)
+        results.settle(repo, logged)
         return state.model_copy(update=finished | {"settings": settings})
 
     def finish(parallel: ParallelMap) -> Manifest:
         report = results.read(repo, logged).report if queued.task.kind == "check" else None
-        repaired = report.repaired if report and report.repaired else []
-        check.catch_up(snapshot, repaired, parallel)
-        if not report:
-            return state.model_copy(update=finished)
-        # After a check, what could not be done before is tried again.
-        again = [p.with_gaps(p.gaps.retried(p.live), state) if p.gaps else p for p in state.parts]
-        mended = {"repairs": state.repairs + bool(repaired), "parts": again, "trained_for": []}
-        return state.model_copy(update=finished | mended)
+        draft = check.concluded(snapshot, report, parallel) if report else state
+        return draft.model_copy(update=finished)
 
-    if repo.store.exists(results.key(repo, logged)) and (
-        queued.task.kind != "train" or results.read(repo, logged).error
-    ):
+    if results.has_failed(repo, logged) if logged.task == "train" else results.exist(repo, logged):
         return finish
     ready = queued.task.kind == "train" and not train.lacks_model(snapshot, queued.task)
     return begin_training if ready else None
@@ -114,6 +120,10 @@ def _in_training(state: Manifest, settings: Settings, job: int | None) -> Manife
 def _switch(snapshot: Snapshot) -> Move | None:
     """The old generation serves until the new one has every part."""
     repo, state, training = snapshot.repo, snapshot.manifest, snapshot.manifest.training
+    if training and training.job and results.has_failed(repo, log.entry(repo, training.job)):
+        return lambda parallel: state.model_copy(
+            update={"training": None, "tasks": state.tasks[1:]}
+        )
     if not training or not repo.store.exists(vocabulary.key(repo, training.generation)):
         return None
     if not (error := training_error(repo, training)) and backfill.awaited(snapshot):
@@ -131,7 +141,7 @@ def _switch(snapshot: Snapshot) -> Move | None:
             update["generation"] = new.model_copy(update={"info": words.info})
             update["settings"] = new.settings
         if training.job:
-            results.record(repo, log.entry(repo, training.job), error=error)
+            results.settle(repo, log.entry(repo, training.job), error=error)
             update["tasks"] = state.tasks[1:]
         return state.model_copy(update=update)
 
@@ -176,7 +186,7 @@ def _replace(
 def _merge(snapshot: Snapshot) -> Move | None:
     first = _first_free(snapshot.manifest)
     run = next_merge([min(p.live + p.further, MOST_ROWS) for p in snapshot.manifest.parts[first:]])
-    if run is None:
+    if run is None or cleanup.lacks_room(snapshot.repo):
         return None
     return partial(_rewrite, snapshot, [slice(first + run.start, first + run.stop)])
 
@@ -194,18 +204,22 @@ def _expire(snapshot: Snapshot) -> Move | None:
     return expire
 
 
-def _erase(snapshot: Snapshot) -> Move | None:
+def _erase(snapshot: Snapshot, overdue: float | None = None) -> Move | None:
     """Drop removed rows, so that clean-up can erase their files.
 
     Removals wait a while for company, as each rewrite is of a whole part.
     """
-    state, overdue = snapshot.manifest, time.time() - grace() / 2
+    state, overdue = snapshot.manifest, overdue or time.time() - grace() / 2
     runs, rows = [], 0
     for n, part in list(enumerate(state.parts))[_first_free(state) :]:
         if part.removed_since is not None and part.removed_since < overdue and rows < MOST_ROWS:
             runs.append(slice(n, n + 1))
             rows += part.rows  # bounded, so that waiting writes get their turn
-    return partial(_rewrite, snapshot, runs) if runs else None
+    return (
+        partial(_rewrite, snapshot, runs)
+        if runs and not cleanup.lacks_room(snapshot.repo)
+        else None
+    )
 
 
 def _first_free(state: Manifest) -> int:
@@ -213,10 +227,14 @@ def _first_free(state: Manifest) -> int:
     return sum(part.name in state.training.parts for part in state.parts) if state.training else 0
 
 
-def _rewrite(snapshot: Snapshot, runs: list[slice], parallel: ParallelMap) -> Manifest:
+def _rewrite(snapshot: Snapshot, runs: list[slice], parallel: ParallelMap) -> Manifest | None:
     rewritten = list(snapshot.manifest.parts)
-    for run in runs:
-        rewritten[run] = [parts.write_merged(snapshot, rewritten[run])]
+    try:
+        for run in runs:
+            rewritten[run] = [parts.write_merged(snapshot, rewritten[run])]
+    except Full:  # removals must go on, since they are the way out
+        cleanup.make_room(snapshot)
+        return snapshot.manifest  # a new version, so that clean-up may take the unfinished files
     return snapshot.manifest.model_copy(update={"parts": rewritten})
 
 

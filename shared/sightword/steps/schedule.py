@@ -9,13 +9,14 @@ from sightword.runtime.kernels import one_thread_each
 from sightword.runtime.threads import ParallelMap
 from sightword.runtime.timing import stage
 from sightword.state import packs, results, vocabulary
+from sightword.state.attempts import Attempt
 from sightword.state.extraction import Effort
 from sightword.state.progress import Unwanted
 from sightword.state.snapshot import Snapshot, latest
 from sightword.state.vocabulary import recipe_of
-from sightword.steps import backfill, cleanup, index, ingest, reports, train
+from sightword.steps import abandon, backfill, cleanup, index, ingest, reports, train
 from sightword.storage import log
-from sightword.storage.repository import every_repo, repo_of
+from sightword.storage.repository import Repository, every_repo, repo_of
 from sightword.storage.store import Missing, Store
 
 Step = Literal["ingest", "index", "train", "backfill", "embed", "fetch", "report", "clean"]
@@ -58,8 +59,13 @@ def plan(store: Store, collection_id: str, sent: Container[Work] = ()) -> list[W
     snapshot = latest(repo)
     steps: list[tuple[Step, str]] = []
     if not snapshot.manifest.dropped:
-        steps += _for_the_log(snapshot, sent) + _for_the_index(snapshot) + _for_tasks(snapshot)
-        steps += [("index", "")] if index.is_due(snapshot) else []
+        steps += (tasks := _for_tasks(snapshot))
+        try:
+            steps = _for_the_log(snapshot, sent) + _for_the_index(snapshot) + tasks
+            steps += [("index", "")] if index.is_due(snapshot) else []
+        except Damaged:
+            if not tasks:  # a check must still get its turn
+                raise
     steps += [("clean", "")] if cleanup.is_due(repo) else []
     return [Work(step, collection_id, argument) for step, argument in steps]
 
@@ -69,23 +75,13 @@ def run(store: Store, work: Work, parallel: ParallelMap = map) -> None:
     version = repo.manifests.head()
     try:
         with one_thread_each, stage(work.step):
-            match work.step:
-                case "ingest":
-                    ingest.ingest(repo, int(work.argument), parallel)
-                case "index":
-                    index.index(repo, parallel)
-                case "train":
-                    train.train(repo, work.argument, parallel)
-                case "backfill":
-                    backfill.backfill(repo, work.argument, Effort.EVERY_VIEW, parallel)
-                case "embed":
-                    backfill.backfill(repo, work.argument, Effort.BACKGROUND, parallel)
-                case "fetch":
-                    train.fetch(repo, int(work.argument))
-                case "report":
-                    reports.report(repo, int(work.argument), parallel)
-                case "clean":
-                    cleanup.clean(repo)
+            if work.step in ("index", "clean"):  # which could not be given up
+                return _perform(repo, work, parallel)
+            attempt = Attempt(repo, f"{work.step}/{work.argument}")
+            with attempt.made():
+                if attempt.is_hopeless:
+                    return abandon.give_up(repo, work.step, work.argument)
+                return _perform(repo, work, map if attempt.is_careful else parallel)
     except Unwanted:
         pass
     except Missing:
@@ -94,6 +90,26 @@ def run(store: Store, work: Work, parallel: ParallelMap = map) -> None:
     except Damaged:
         repo.forget()
         raise
+
+
+def _perform(repo: Repository, work: Work, parallel: ParallelMap) -> None:
+    match work.step:
+        case "ingest":
+            ingest.ingest(repo, int(work.argument), parallel)
+        case "index":
+            index.index(repo, parallel)
+        case "train":
+            train.train(repo, work.argument, parallel)
+        case "backfill":
+            backfill.backfill(repo, work.argument, Effort.EVERY_VIEW, parallel)
+        case "embed":
+            backfill.backfill(repo, work.argument, Effort.BACKGROUND, parallel)
+        case "fetch":
+            train.fetch(repo, int(work.argument))
+        case "report":
+            reports.report(repo, int(work.argument), parallel)
+        case "clean":
+            cleanup.clean(repo)
 
 
 def _for_the_log(snapshot: Snapshot, sent: Container[Work]) -> list[tuple[Step, str]]:
@@ -129,6 +145,7 @@ def _for_tasks(snapshot: Snapshot) -> list[tuple[Step, str]]:
     ready = [e for e in queued + log.entries_after(repo, state.applied) if e.task == "check"]
     if queued and not state.training and queued[0].task != "check":
         erasing = queued[0].task == "compact" and any(p.removed_since == 0 for p in state.parts)
+        erasing = erasing and not cleanup.lacks_room(repo)
         starting = queued[0].task == "train" and not train.lacks_model(
             snapshot, state.tasks[0].task
         )
@@ -136,5 +153,5 @@ def _for_tasks(snapshot: Snapshot) -> list[tuple[Step, str]]:
     return [
         ("fetch" if logged.task == "train" else "report", str(logged.number))
         for logged in ready
-        if not repo.store.exists(results.key(repo, logged))
+        if not results.exist(repo, logged)
     ]

@@ -42,8 +42,8 @@ Pieces = np.ndarray | Sequence[np.ndarray]
 
 
 class DamagedFile(Damaged):
-    def __init__(self, key: str) -> None:
-        super().__init__(f"{key} is damaged; run `sightword check` to rebuild it")
+    def __init__(self, key: str, fault: str = "is damaged") -> None:
+        super().__init__(f"{key} {fault}; run `sightword check` to rebuild it")
         self.key = key
 
 

@@ -2,17 +2,20 @@
 
 import errno
 import os
+import sys
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from sightword.errors import Unavailable
-from sightword.storage.store import Chunks, Entry, Missing, probe
+from sightword.storage.store import Chunks, Entry, Full, Missing, probe
 
 # Files are written under this suffix and then linked or renamed, so none is ever seen half done.
 # Those that a crash leaves behind are listed like any other, and clean-up deletes them.
 PARTIAL = ".partial"
+RESERVE = "reserve"
+RESERVE_BYTES = 4 * 2**20  # many times what logging and applying a removal takes
 
 
 class FolderStore:
@@ -25,6 +28,14 @@ class FolderStore:
         if not self._prepared:
             probe(self)
             self._prepared = True
+
+    def hold_reserve(self) -> None:
+        """Before adding: set room aside, so that a full disk can still take removals."""
+        if not self.exists(RESERVE):
+            self.put({RESERVE: [os.urandom(RESERVE_BYTES)]})  # which no file system can compress
+
+    def spend_reserve(self) -> None:
+        self.delete([RESERVE])
 
     def get(self, key: str, start: int = 0, length: int | None = None) -> bytes:
         with self._explained():
@@ -76,7 +87,7 @@ class FolderStore:
         with self._explained():
             for path in paths:
                 path.unlink(missing_ok=True)
-            for folder in {path.parent for path in paths}:
+            for folder in {path.parent for path in paths} - {self.root}:
                 with suppress(OSError):  # it is not empty
                     folder.rmdir()
 
@@ -95,7 +106,7 @@ class FolderStore:
                 with partial.open("xb") as file:
                     file.writelines(content)
                     file.flush()
-                    os.fsync(file.fileno())
+                    _flush(file.fileno())
                 publish(partial, path)
                 return True
             except FileExistsError:
@@ -112,7 +123,8 @@ class FolderStore:
         except OSError as error:
             if error.errno in (errno.ENOSPC, errno.EDQUOT):
                 message = f"the disk that holds {self.root} is full; free some space and try again"
-            elif error.errno in (errno.EPERM, errno.ENOTSUP) and error.filename2:
+                raise Full(message) from error
+            if error.errno in (errno.EPERM, errno.ENOTSUP) and error.filename2:
                 message = (
                     f"the file system of {self.root} has no hard links, which safe writes need"
                 )
@@ -125,7 +137,7 @@ def _make_folder(folder: Path) -> None:
     if not folder.parent.is_dir():
         _make_folder(folder.parent)
     with suppress(FileNotFoundError):  # the caller tries again
-        folder.mkdir(exist_ok=True)
+        folder.mkdir(mode=0o700, exist_ok=True)  # people's pictures are private
     _sync(folder.parent)
 
 
@@ -135,6 +147,17 @@ def _sync(folder: Path) -> None:
         with suppress(FileNotFoundError):
             descriptor = os.open(folder, os.O_RDONLY)
             try:
-                os.fsync(descriptor)
+                _flush(descriptor)
             finally:
                 os.close(descriptor)
+
+
+def _flush(descriptor: int) -> None:
+    """On macOS, fsync leaves the data in the drive's own cache."""
+    if sys.platform == "darwin":
+        import fcntl
+
+        with suppress(OSError):  # which a network file system answers
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)

@@ -13,7 +13,7 @@ from sightword.schema import Schema, Task
 from sightword.storage import files
 from sightword.storage.operations import Add, Operation
 from sightword.storage.repository import Repository, grace
-from sightword.storage.store import Missing
+from sightword.storage.store import Full, Missing
 
 
 class Batch(Schema):
@@ -43,14 +43,23 @@ def append(
     now = datetime.now(UTC).isoformat(timespec="seconds")
     batch = Batch(time=now, operations=list(operations), task=task)
     # The batch goes first: while it is young, clean-up spares the originals under its name.
-    repo.store.put({repo.key("batches", name): files.encode(batch.model_dump(mode="json"))})
-    if originals:
-        repo.store.put({original_key(repo, name, slot): [data] for slot, data in originals.items()})
+    content = {repo.key("batches", name): files.encode(batch.model_dump(mode="json"))}
+    stored = {original_key(repo, name, slot): [data] for slot, data in (originals or {}).items()}
+    try:
+        repo.store.put(content)
+        if stored:
+            repo.store.put(stored)
+    except Full:
+        repo.store.delete([*stored, *content])
+        raise
     pictures = sum(isinstance(operation, Add) for operation in operations)
     while True:
         head = repo.log.head()
         total = total_at(repo, head) + len(operations)
         entry = Logged(head + 1, name, pictures, task.kind if task else None, total)
+        if repo.store.exists(repo.log.key(head + 2)):
+            repo.log.read(head + 1)  # which fails if this is a gap, and not a race
+            continue
         _refuse_if_stalled(started)
         if repo.log.claim(entry.number, entry._asdict()):
             _refuse_if_stalled(started)
@@ -71,7 +80,7 @@ def total_at(repo: Repository, number: int) -> int:
 
 
 def read_batch(repo: Repository, logged: Logged) -> Batch | None:
-    """None once clean-up has taken it: it was applied, or its writer stalled and gave up."""
+    """None if it is gone. Unless it was applied, the write is lost."""
     try:
         return Batch.model_validate(files.read(repo.store, repo.key("batches", logged.batch)).value)
     except (Missing, files.DamagedFile):

@@ -90,6 +90,7 @@ class Manifest(Frozen):
     tasks: list[Queued] = Field(default=[])  # done one at a time
     # Failed pictures and dismissed files, under the name that format 1 gave them.
     exclusions: str | None = Field(None, alias="ledger")
+    lost: list[int] = Field(default=[])  # log entries whose batches were gone; `check` reports them
     repairs: int = 0  # counts the times that files were rebuilt, so that readers reload them
     dropped: bool = False
 
@@ -104,6 +105,12 @@ class Manifest(Frozen):
     @property
     def gaps(self) -> Gaps:
         return sum((part.gaps or Gaps(awaiting=part.live) for part in self.parts), Gaps())
+
+    def stored_twice(self) -> set[tuple[str, str]]:
+        """The kind and name of each file that it needs, and that nothing could rebuild."""
+        named = [("ledgers", self.exclusions)]
+        named += [(kind, getattr(p, kind)) for p in self.parts for kind in ("records", "changes")]
+        return {(kind, name) for kind, name in named if name}
 
     def new_name(self) -> str:
         """For a file that the next version may refer to. If that version does not, none will."""

@@ -7,6 +7,7 @@ import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from sightword.errors import Damaged
 from sightword.storage import files
 from sightword.storage.sequence import Sequence
 from sightword.storage.store import Chunks, Missing, Store
@@ -48,6 +49,8 @@ class Repository:
     def forget(self) -> None:
         """After damage: it may lie in a cached copy, or be mended in the store by now."""
         self.memo.clear()
+        self.log.read.cache_clear()
+        self.manifests.read.cache_clear()
         self.store.evict(self.prefix)
 
     def job_id(self, number: int) -> str:
@@ -105,7 +108,11 @@ class Name:
         return holder
 
     def _holder(self, number: int) -> Repository | None:
-        return repo_of(self._store, self._holders.read(number)["id"]) if number else None
+        try:
+            return repo_of(self._store, self._holders.read(number)["id"]) if number else None
+        except files.DamagedFile as error:
+            cause = f"{error.key}, which leads to the collection {self._name}, is damaged"
+            raise Damaged(f"{cause}; restore it from a backup") from None
 
 
 def name_keys(store: Store) -> list[str]:

@@ -19,6 +19,10 @@ class Missing(NotFound):
         self.key = key
 
 
+class Full(Unavailable):
+    """The store has no room for a write."""
+
+
 class Entry(NamedTuple):
     key: str
     size: int
