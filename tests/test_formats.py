@@ -1,12 +1,17 @@
 """A collection stored by each released format, which every later release must open whole."""
 
+import itertools
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 import sightword
+from sightword.errors import NewerFormat
 from sightword.schema import Lookup, Source
+from sightword.storage import files
+from tests.driving import Crash, Driven
 
 STORED = Path(__file__).with_name("stored")
 SOURCE = Source(path="/pictures/gone.jpg", size=1, modified="1")
@@ -51,3 +56,78 @@ def test_format_1_takes_new_writes(format_1):
     report = collection.check()
     assert (report.repaired, report.lost) == ([], [])
     assert [hit.verdict for hit in collection.search(id="a", limit=2)] == ["duplicate", "match"]
+
+
+@pytest.fixture
+def in_place(tmp_path, monkeypatch):
+    """By a paper's method, with pictures in place, a two-page TIFF, an edit and a removal."""
+    shutil.unpack_archive(STORED / "format-1-in-place.tar.xz", tmp_path / "old", filter="data")
+    monkeypatch.chdir(tmp_path / "old")
+    return tmp_path / "old"
+
+
+def assert_upgraded(driven):
+    records = {record.id: record for record in driven.collection.records()}
+    assert list(records) == ["dated", "pages.tif", "disk/2.jpg", "disk/3.jpg", "cafe\u0301"]
+    assert records["disk/2.jpg"].metadata == {"n": 2}
+    assert records["pages.tif"].pages == 2
+    assert [r.id for r in driven.collection.records("info.taken<1990")] == [
+        "dated",
+        "disk/2.jpg",
+        "disk/3.jpg",
+    ]
+    assert len(driven.snapshot().catalogue.owners) > len(records)
+    status = driven.collection.status()
+    assert (status.behind, status.training, status.vocabulary.words) == (0, None, 200)
+
+
+def test_format_1_takes_the_new_filters_at_once(in_place):
+    collection = Driven(in_place / "data").collection
+    assert [record.id for record in collection.records(["shop=north", "price=7"])] == ["dated"]
+    assert collection.get("caf\xe9").id == "cafe\u0301"
+    assert collection.search(in_place / "disk/3.jpg")[0].id == "disk/3.jpg"
+
+
+def test_format_1_upgrades_although_it_is_killed_again_and_again(in_place):
+    for writes in itertools.count(1):
+        driven = Driven(in_place / "data")
+        assert driven.collection.search(id="disk/3.jpg")[0].id == "disk/3.jpg"
+        driven.store.crash_after(writes)
+        with suppress(Crash):
+            driven.drain()
+            break
+    assert writes > 4
+    assert_upgraded(driven := Driven(in_place / "data"))
+    report = driven.done(driven.task("check")).report
+    assert (report.repaired, report.lost) == ([], [])
+
+
+def test_format_1_upgrades_around_an_unplugged_disk(in_place):
+    query = (in_place / "disk/3.jpg").read_bytes()
+    before = (driven := Driven(in_place / "data")).collection.search(query)[0]
+    (in_place / "disk").rename("unplugged")
+    driven.drain()
+    assert driven.collection.status().behind == 2
+    after = driven.collection.search(query)[0]
+    assert (after.id, after.verdict, after.score > 0.9) == (before.id, before.verdict, True)
+
+    (in_place / "unplugged").rename("disk")
+    driven.drain()
+    assert_upgraded(driven)
+
+
+def test_an_upgraded_collection_is_closed_to_release_0_1_0(in_place):
+    """That release refuses any file of a later format, and reads these two before it writes."""
+    (driven := Driven(in_place / "data")).drain("index")
+    repo = driven.snapshot().repo
+    pointer = repo.manifests.key(version := repo.manifests.head())
+    for key in (pointer, repo.key("states", repo.manifests.read(version)["state"])):
+        assert driven.store.get(key).startswith(b"SIGHTWRD\2\0\0\0")
+
+
+def test_a_manifest_with_unknown_fields_is_refused(in_place):
+    repo = (driven := Driven(in_place / "data")).snapshot().repo
+    key = repo.key("states", repo.manifests.read(repo.manifests.head())["state"])
+    driven.store.put({key: files.encode(files.read(driven.store, key).value | {"new": 1})})
+    with pytest.raises(NewerFormat, match="upgrade Sightword"):
+        Driven(in_place / "data").add(0)

@@ -8,19 +8,10 @@ import pytest
 
 import sightword
 from sightword.features import sets, views
-from sightword.features.sets import FeatureSet
 from sightword.index import filters, segment
 from tests.driving import SMALL, Crash, Driven, assert_as_if_rebuilt
+from tests.next_release import BLANK, BRIGHTNESS, brightness, brightnesses
 from tests.samples import jpeg
-
-
-def brightness(pixels, size):
-    brightness.calls += 1
-    return {"brightness": np.array([[1 + pixels.mean()]], np.float32)}
-
-
-BLANK = {"brightness": np.zeros((1, 1), np.float32)}
-BRIGHTNESS = FeatureSet("brightness", 1, 32, brightness, columns=BLANK)
 
 
 @pytest.fixture
@@ -40,11 +31,7 @@ def driven(tmp_path):
 
 
 def column(driven):
-    catalogue = driven.snapshot().catalogue
-    return {
-        catalogue.record(at).id: float(catalogue.cell("brightness", at)[0, 0])
-        for at in catalogue.positions().tolist()
-    }
+    return brightnesses(driven.snapshot())
 
 
 @pytest.mark.parametrize("background", [False, True])

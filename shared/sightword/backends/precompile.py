@@ -20,6 +20,7 @@ def precompile() -> None:
         collection.compact()
         collection.duplicates()
         collection.clusters()
+        collection.page(text="1")
         collection.search(id="1", mode="similar")
         for picture in pictures[:2]:  # one that is absent takes the longer path
             collection.search(picture[8:, 8:])
