@@ -77,3 +77,37 @@ def dng(image, preview=None, orientation=1):
         jpeg = {"subfiletype": 1, "compression": "jpeg", "rowsperstrip": preview.height}
         images.append((preview, jpeg))
     return tiff(*images)
+
+
+XMP = """<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>
+<x:xmpmeta xmlns:x="adobe:ns:meta/"><r:RDF xmlns:r="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
+<r:Description xmlns:dc="http://purl.org/dc/elements/1.1/"
+ xmlns:p="http://ns.adobe.com/photoshop/1.0/" p:DateCreated="1940-05" p:City="Secret Cove">
+<dc:title><r:Alt><r:li xml:lang="en">Port</r:li><r:li xml:lang="x-default">Hafen</r:li></r:Alt>
+</dc:title>
+<dc:description><r:Alt><r:li>Boats &amp; &lt;nets>&#xA;at dawn</r:li></r:Alt></dc:description>
+<dc:creator><r:Seq><r:li>Zoë Müller</r:li><r:li>A. N. Other</r:li></r:Seq></dc:creator>
+<dc:subject><r:Bag><r:li>boat</r:li><r:li>港</r:li><r:li>boat</r:li></r:Bag></dc:subject>
+<p:Pantry><r:Description dc:title="Another picture"/></p:Pantry>
+</r:Description></r:RDF></x:xmpmeta><?xpacket end="w"?>\0""".encode()
+
+
+def exif_block():
+    exif = Image.Exif()
+    exif.update({270: "A quay", 271: "NIKON CORPORATION", 272: "NIKON D70", 315: "Ann"})
+    exif[0x8769] = {36867: "2021:03:04 05:06:07", 36881: "+09:00"}
+    exif[0x8825] = {1: "N", 2: (51.0, 30.0, 0.0), 18: "Secret Cove"}
+    return exif.tobytes()
+
+
+def iptc_block(encoding):
+    texts = [(5, "Fair"), (80, "Müller"), (25, "a"), (25, "b"), (90, "Secret Cove")]
+    texts += [(55, "19620809"), (60, "101112-0500")]
+    datasets = [(1, 90, b"\x1b%G")] if encoding == "utf-8" else []
+    datasets += [(2, number, text.encode(encoding)) for number, text in texts]
+    return b"".join(struct.pack(">BBBH", 28, r, n, len(value)) + value for r, n, value in datasets)
+
+
+def with_iptc(jpeg, block):
+    body = b"Photoshop 3.0\0" + b"8BIM\4\4\0\0" + struct.pack(">I", len(block)) + block
+    return jpeg[:2] + b"\xff\xed" + struct.pack(">H", len(body) + 2) + body + jpeg[2:]

@@ -64,7 +64,9 @@ class JpegXl(Reader):
 
     def statements(self) -> list[info.Statements]:
         exif, xmp = self._box(b"Exif"), self._box(b"xml ")
-        return info.statements_in(info.Blocks(exif[4 + int.from_bytes(exif[:4]) :], xmp=xmp))
+        # An offset should come first, but not every encoder writes it.
+        start = 0 if exif.startswith((b"II", b"MM")) else 4 + int.from_bytes(exif[:4])
+        return info.statements_in(info.Blocks(exif[start:], xmp=xmp))
 
     def _box(self, wanted: bytes) -> bytes:
         for kind, body in _boxes(self.data):
