@@ -48,8 +48,7 @@ def read_headers(data):
     if reader_for(data).opens_safely or reader_for(data) is READERS["WEBP"]:
         with opened(data, "a") as reader:
             reader.memory(0, 1)
-            statements = reader.statements()
-        Info(**info.summary(statements)).model_dump_json()
+        Info(**info.summary(reader.statements())).model_dump_json()
 
 
 def read_jpeg(data):

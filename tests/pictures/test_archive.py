@@ -84,7 +84,7 @@ def test_a_value_that_none_has_and_an_empty_collection_are_no_error(collection, 
 
 
 def test_show_prints_pages_and_info(folder):
-    assert "\npages    2\n" in run(folder, "show", "book.pdf")
+    assert "\npages   2\n" in run(folder, "show", "book.pdf")
     shown = dict(line.split(maxsplit=1) for line in run(folder, "show", "=port.jpg").splitlines())
     assert (shown["taken"], shown["keywords"]) == ("1940-05", "boat, 港")
     assert shown["caption"] == "Boats & <nets>\\nat dawn"

@@ -96,7 +96,9 @@ class Server:
         if "render" in request:
             pictures = render(reader, **request["render"], reserve=reserve)
         if request.get("describe"):
-            reply["info"] = info.summary(reader.statements())
+            reply["info"] = {}
+            with suppress(Exception):  # a picture is worth having without its caption
+                reply["info"] = info.summary(reader.statements())
             reply["sizes"] = [reader.size(frame) for frame in range(reader.pages)]
         if request.get("count"):
             reply["frames"] = reader.count_frames()

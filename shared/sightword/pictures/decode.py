@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 import re
+import struct
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -144,7 +145,7 @@ def explained(format: str, size: int, name: str) -> Iterator[None]:
         raise TooLarge(f"{name} has more pixels than the limit for a {format} file") from None
     except Exception as error:  # the decoders raise a dozen kinds
         cause = " ".join(str(error).split()).removeprefix("b'").strip("'") or type(error).__name__
-        if CUT_SHORT.search(cause):
+        if isinstance(error, struct.error) or CUT_SHORT.search(cause):
             raise BadImage(f"{name} is cut short at {size:,} bytes; copy it again") from None
         raise BadImage(f"{name} is damaged or cut short, and not valid {format}: {cause}") from None
 

@@ -15,6 +15,7 @@ from xml.etree import ElementTree
 from sightword.pictures.tiff import Directory, Tag
 
 XMP_BYTES = 16 * 2**20  # an editor's history can take megabytes
+XMP_NODES = 500_000
 IPTC_BYTES = 2**20
 TEXT_LENGTH = 4000  # characters kept of a field; twice what IPTC allows a caption
 KEYWORD_LENGTH = 128
@@ -149,6 +150,8 @@ def _rdf(data: bytes) -> ElementTree.Element:
     """Whatever follows it is padding, which need not be XML."""
     if len(data) > XMP_BYTES:
         raise ValueError(f"it takes more than the limit of {XMP_BYTES:,} bytes")
+    if data.count(b"<") + data.count(b"=") > XMP_NODES:
+        raise ValueError(f"it has more than the limit of {XMP_NODES:,} tags and attributes")
     if b"<!ENTITY" in data.replace(b"\0", b""):
         raise ValueError("it declares entities")
     try:

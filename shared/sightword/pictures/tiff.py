@@ -45,6 +45,9 @@ class Tag(IntEnum):
     WINDOWS_KEYWORDS = 40094
 
 
+WANTED = frozenset(Tag)
+
+
 class Directory:
     def __init__(self, data: bytes, start: int | None = None) -> None:
         """The directory at `start`, or else the first."""
@@ -52,16 +55,18 @@ class Directory:
         is_big = b"+" in data[2:4]
         self._pointer, count = ("Q", "Q") if is_big else ("I", "H")
         self._entries: dict[int, tuple[int, int, int]] = {}  # type, count, the value's place
-        self.start = self.next = 0
+        self.start = self.size = self.next = 0  # in bytes
         with suppress(struct.error, OverflowError):
             width = struct.calcsize(self._pointer)
             self.start = self._read(self._pointer, width)[0] if start is None else start
             place = self.start + struct.calcsize(count)
             for _ in range(min(self._read(count, self.start)[0], ENTRIES) if self.start else 0):
                 tag, kind, length = self._read(f"HH{self._pointer}", place)
-                self._entries[tag] = kind, length, place + 4 + width
+                if tag in WANTED:
+                    self._entries[tag] = kind, length, place + 4 + width
                 place += 4 + 2 * width
-            self.next = self._read(self._pointer, place)[0] if self._entries else 0
+                self.size = place - self.start
+            self.next = self._read(self._pointer, place)[0] if self.size else 0
 
     def __contains__(self, tag: int) -> bool:
         return tag in self._entries
@@ -98,9 +103,9 @@ class Directory:
 
 
 def directories(data: bytes) -> Iterator[Directory]:
-    """The main chain, up to where it ends or starts to repeat."""
-    directory, seen = Directory(data), {0}
-    while directory.start not in seen:
+    """The main chain, up to where it ends, repeats, or holds more than the file has room for."""
+    directory, seen, room = Directory(data), {0}, len(data)
+    while directory.start not in seen and (room := room - directory.size) >= 0:
         seen.add(directory.start)
         yield directory
         directory = Directory(data, directory.next)
