@@ -14,7 +14,7 @@ CODE = re.compile(r"[+-]?0\d.*|\d+e\d+", re.ASCII | re.IGNORECASE)
 PADDING = "$€£¥ \xa0\u202f"
 # Accountants' negatives. Without decimals, "(1940)" and "1940-" are more likely years.
 OWED = re.compile(r"\(([^()-]*[.,]\d\d)\)|([^()-]*[.,]\d\d)-")
-PLAIN_SIGNS = {0x2212: "-", **{code: code - 0xFEE0 for code in range(0xFF0B, 0xFF1A)}}  # full-width
+PLAIN_SIGNS = {0x2212: "-", **{ord(sign) + 0xFEE0: sign for sign in "+,-.0123456789"}}  # full-width
 LONGEST = 100  # characters
 
 

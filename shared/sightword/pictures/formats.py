@@ -1,9 +1,8 @@
 """Recognises a file's format by its content, whatever its name."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import Any, NamedTuple
+from contextlib import suppress
+from typing import NamedTuple
 
 from PIL import Image
 
@@ -79,11 +78,3 @@ def from_raw_profile(text: str) -> bytes:
 
 def orientation(image: Image.Image) -> int:
     return Directory(exif_of(image)).orientation
-
-
-@contextmanager
-def opened(data: bytes, name: str) -> Iterator[Any]:
-    from importlib import import_module
-
-    with import_module("sightword.pictures.decode").opened(data, name) as reader:
-        yield reader.image

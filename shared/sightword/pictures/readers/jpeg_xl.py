@@ -76,7 +76,7 @@ class JpegXl(Reader):
                 from imagecodecs import BrotliError, brotli_decode
 
                 with suppress(BrotliError):
-                    return bytes(brotli_decode(body[4:], out=info.XMP_BYTES))
+                    return bytes(brotli_decode(bytes(body[4:]), out=info.XMP_BYTES))
                 break
         return b""
 
