@@ -139,8 +139,10 @@ def test_a_filter_that_makes_no_sense_is_named(expression):
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)
-@given(st.lists(st.text("ab語", max_size=6), min_size=1), st.text("ab語", min_size=1, max_size=9))
-def test_contains_agrees_with_python(values, needle):
+@given(st.lists(st.text("ab語", max_size=12), min_size=1), st.text("ab語", min_size=1, max_size=4))
+@pytest.mark.parametrize("start", ["", "b" * 57])
+def test_contains_agrees_with_python(start, values, needle):
+    values, needle = [start + value for value in values], start + needle
     among = table_of("x" * len(values), [{"k": v} for v in values], [Info()] * len(values))
     expected = [row for row, value in enumerate(values) if needle in value]
     assert permitted([f"k~={needle}"], among=among) == expected

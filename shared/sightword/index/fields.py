@@ -14,7 +14,6 @@ from sightword.index.dates import period_in
 from sightword.index.numerals import is_code, number_in
 from sightword.schema import Record
 
-END = b"\xff"  # of each value's text; UTF-8 never holds this byte
 ACCENTS = re.compile("[\u0300-\u036f]")
 PLAIN_PUNCTUATION = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2013\u2014", "''\"\"---")
 
@@ -64,7 +63,7 @@ def cells_of(record: Record) -> dict[str, np.ndarray]:
     A value that is a number, or a date, also has a span: the least and the greatest that it can be.
     """
     values = values_of(record)
-    texts = [searchable(text) + END for _, text in values]
+    texts = [searchable(text) for _, text in values]
     spans: list[tuple[int, tuple[float, float]]] = []
     for key, text in values:
         if (number := number_in(text)) is not None:

@@ -14,10 +14,10 @@ from sightword.errors import InvalidRequest
 from sightword.index import fields
 from sightword.index.dates import is_finer_than_seconds, period_in
 from sightword.index.numerals import is_ambiguous, number_in
+from sightword.index.substrings import containing
 from sightword.index.table import Table
 
 EXPRESSION = re.compile(r"(?P<key>.+?)(?P<sign>[!~^]=|[<>]=?|=)(?P<value>.*)", re.DOTALL)
-SAMPLE_BYTES = 2**14  # of the text, to learn which of its bytes are rare
 
 
 class Test(Protocol):
@@ -79,12 +79,11 @@ class Contains:
     text: bytes
 
     def rows(self, table: Table) -> np.ndarray:
-        keys, ends = table["field_keys"], np.cumsum(table["field_lengths"].values)
-        found = np.zeros(len(ends), bool)
-        found[ends.searchsorted(_places(self.text, table["field_text"].values), "right")] = True
+        keys, text, lengths = (table[f"field_{name}"] for name in ("keys", "text", "lengths"))
+        searched = np.ones(len(keys.values), bool)
         if self.key is not None:
-            found &= keys.values == np.uint64(self.key)
-        return keys.rows_with(found)
+            searched = keys.values == np.uint64(self.key)
+        return keys.rows_with(containing(self.text, text.values, lengths.values, searched))
 
 
 def parse(expressions: Sequence[str], text: str | None = None) -> Filter | None:
@@ -183,17 +182,3 @@ def _beyond(sign: str, first: float, last: float) -> tuple[float, float]:
         ">": (math.nextafter(last, math.inf), math.inf),
         ">=": (first, math.inf),
     }[sign]
-
-
-def _places(needle: bytes, text: np.ndarray) -> np.ndarray:
-    """Where `needle` starts. All of the text is searched only for the two rarest of its bytes."""
-    room = max(0, len(text) - len(needle) + 1)
-    counts = np.bincount(text[:: 1 + len(text) // SAMPLE_BYTES], minlength=256)
-    order = sorted(range(len(needle)), key=lambda i: counts[needle[i]])
-    likely = text[order[0] :][:room] == needle[order[0]]
-    for i in order[1:2]:
-        likely &= text[i:][:room] == needle[i]
-    places = np.flatnonzero(likely)
-    for i in order[2:]:
-        places = places[text[i:][places] == needle[i]]
-    return places
