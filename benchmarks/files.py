@@ -179,7 +179,10 @@ def catalogued(number):
 
 
 def filters(folder, scale):
-    """No two searches have the same filter, so none is answered from memory."""
+    """No two searches have the same filter, so none is answered from memory.
+
+    All are quick ones: a filter that hides the match would otherwise bring a closer look too.
+    """
     from benchmarks.scale import fill
 
     size, queries = round(100_000 * scale), sorted((DATA / "wang").rglob("*.jpg"))[::50]
@@ -201,7 +204,7 @@ def filters(folder, scale):
     with sightword.open(folder) as collection:
 
         def search(n, wanted=()):
-            return collection.search(queries[n], filter=wanted)
+            return collection.search(queries[n], filter=wanted, quick=True)
 
         numbers = range(len(queries))
         median_ms(search, numbers)
