@@ -5,6 +5,7 @@ import shutil
 import subprocess
 
 import numpy as np
+import pillow_heif
 import pytest
 import tifffile
 from imagecodecs import jpegxl_encode, jpegxl_encode_jpeg
@@ -86,11 +87,21 @@ def test_the_size_of_a_pdf_page(points, size):
     assert (picture.width, picture.height) == size
 
 
-@pytest.mark.parametrize("format", ["GIF", "PNG", "WEBP", "AVIF", "TIFF"])
+@pytest.mark.parametrize("format", ["GIF", "PNG", "WEBP", "AVIF", "TIFF", "MPO"])
 def test_every_frame_can_be_read(format):
     frames = [Image.new("RGB", PHOTO.size), *PAGES[:2]]
     read = list(isolation.frames_apart(document(frames, format), 640, "a"))
     assert [resembles(*pair, 6) for pair in zip(read, frames, strict=True)] == [True] * 3
+
+
+def test_every_image_of_a_heif_file_can_be_read_and_its_primary_one_is_shown():
+    images = pillow_heif.from_pillow(PAGES[0])
+    images.add_from_pillow(PAGES[2])
+    images.save(file := io.BytesIO(), primary_index=1)
+    shown, other = isolation.frames_apart(file.getvalue(), 640, "a")
+    assert resembles(shown, PAGES[2], 6)
+    assert resembles(other, PAGES[0], 6)
+    assert np.array_equal(decode(file.getvalue(), 640).pixels, shown)
 
 
 def test_an_animated_jpeg_xl_is_its_first_frame_and_admits_to_more():

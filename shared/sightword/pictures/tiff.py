@@ -43,6 +43,7 @@ class Tag(IntEnum):
     WINDOWS_COMMENT = 40092
     WINDOWS_AUTHOR = 40093
     WINDOWS_KEYWORDS = 40094
+    MULTI_PICTURE_ENTRIES = 45058
 
 
 WANTED = frozenset(Tag)
@@ -51,22 +52,22 @@ WANTED = frozenset(Tag)
 class Directory:
     def __init__(self, data: bytes, start: int | None = None) -> None:
         """The directory at `start`, or else the first."""
-        self._data, self._order = data, "<" if data.startswith(b"II") else ">"
+        self._data, self.order = data, "<" if data.startswith(b"II") else ">"
         is_big = b"+" in data[2:4]
-        self._pointer, count = ("Q", "Q") if is_big else ("I", "H")
+        self.pointer, count = ("Q", "Q") if is_big else ("I", "H")
         self._entries: dict[int, tuple[int, int, int]] = {}  # type, count, the value's place
         self.start = self.size = self.next = 0  # in bytes
         with suppress(struct.error, OverflowError):
-            width = struct.calcsize(self._pointer)
-            self.start = self._read(self._pointer, width)[0] if start is None else start
+            width = struct.calcsize(self.pointer)
+            self.start = self._read(self.pointer, width)[0] if start is None else start
             place = self.start + struct.calcsize(count)
             for _ in range(min(self._read(count, self.start)[0], ENTRIES) if self.start else 0):
-                tag, kind, length = self._read(f"HH{self._pointer}", place)
+                tag, kind, length = self._read(f"HH{self.pointer}", place)
                 if tag in WANTED:
                     self._entries[tag] = kind, length, place + 4 + width
                 place += 4 + 2 * width
                 self.size = place - self.start
-            self.next = self._read(self._pointer, place)[0] if self.size else 0
+            self.next = self._read(self.pointer, place)[0] if self.size else 0
 
     def __contains__(self, tag: int) -> bool:
         return tag in self._entries
@@ -76,8 +77,8 @@ class Directory:
         with suppress(KeyError, struct.error):
             kind, length, place = self._entries[tag]
             size = length * struct.calcsize(INTEGERS.get(kind, "B"))
-            if size > struct.calcsize(self._pointer):
-                (place,) = self._read(self._pointer, place)
+            if size > struct.calcsize(self.pointer):
+                (place,) = self._read(self.pointer, place)
             if place + size <= len(self._data):
                 return self._data[place : place + min(size, limit)]
         return b""
@@ -86,7 +87,7 @@ class Directory:
         if tag not in self or not (code := INTEGERS.get(self._entries[tag][0])):
             return []
         values = self.raw(tag, NUMBERS * struct.calcsize(code))
-        return [value for (value,) in struct.iter_unpack(self._order + code, values)]
+        return [value for (value,) in struct.iter_unpack(self.order + code, values)]
 
     def number(self, tag: int, default: int = 0) -> int:
         return next(iter(self.numbers(tag)), default)
@@ -99,7 +100,7 @@ class Directory:
         return [Directory(self._data, start) for start in self.numbers(tag)]
 
     def _read(self, codes: str, place: int) -> tuple[int, ...]:
-        return struct.unpack_from(self._order + codes, self._data, place)
+        return struct.unpack_from(self.order + codes, self._data, place)
 
 
 def directories(data: bytes) -> Iterator[Directory]:

@@ -9,6 +9,9 @@ from sightword import limits
 from sightword.errors import TooLarge
 from sightword.pictures.info import Statements
 
+# For formats in which 38 bytes can describe any size, and this one takes 2 GB or more to decode.
+COSTLY_PIXELS = 128_000_000
+
 Size = tuple[int, int]
 
 
@@ -30,6 +33,7 @@ class Reader(ABC):
     format: str
     opens_safely = True  # no library in C sees the file before `raster`
     bytes_per_pixel = 4  # of memory, while a frame is decoded
+    most_pixels = limits.IMAGE_PIXELS
     pages = 1
     is_deep = False  # it has more than 8 bits a channel
 
@@ -60,8 +64,8 @@ class Reader(ABC):
         width, height = self.size(frame)
         return width * height * self.bytes_per_pixel
 
-    def check_pixels(self, size: Size, limit: int | None = None) -> None:
-        (width, height), limit = size, limit or limits.IMAGE_PIXELS
+    def check_pixels(self, size: Size) -> None:
+        (width, height), limit = size, self.most_pixels
         if not width or not height:
             raise ValueError("it has no pixels")
         if width * height > limit:

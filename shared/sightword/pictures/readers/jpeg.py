@@ -3,6 +3,7 @@
 import io
 import random
 import re
+import struct
 import zlib
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -11,12 +12,14 @@ from PIL import Image
 from PIL.JpegImagePlugin import JpegImageFile
 
 from sightword.pictures import info
-from sightword.pictures.readers.base import Raster
+from sightword.pictures.readers.base import Raster, Size
 from sightword.pictures.readers.pillow import IPTC_RESOURCE, PillowReader
+from sightword.pictures.tiff import Directory, Tag
 
 START, SCAN, END = b"\xff\xd8", b"\xff\xda", b"\xff\xd9"
 MARKER = re.compile(rb"\xff[^\0\xd0-\xd7\xff]")  # not a byte of the picture, a restart or padding
 SEGMENT = re.compile(rb"\xff[\xc0-\xc7\xc9-\xcf\xda-\xdd\xe0-\xfe]")
+ENTRY, OTHERS, PREVIEW = 16, 256, 1  # of a multi-picture index: bytes, entries read, and a class
 COEFFICIENTS = 64  # of a block
 MARKERS = 20_000  # a real file has dozens; with more than this it is past mending
 # Decodes to something wherever a picture breaks off, even just before any of the restart markers.
@@ -47,12 +50,22 @@ class Jpeg(PillowReader):
         except SyntaxError:
             return _File(io.BytesIO(self._mended.body))
 
+    def count_frames(self) -> int:
+        return 1 + len(self._other_starts)
+
+    def size(self, frame: int) -> Size:
+        return self._other(frame).size(0) if frame else super().size(0)
+
     def memory(self, frame: int, reduction: float) -> int:
+        if frame:
+            return self._other(frame).memory(0, reduction)
         whole = super().memory(frame, reduction)
         coefficients = whole * len(self.image.mode) // 2 if "progressive" in self.image.info else 0
         return coefficients + whole // _divisor(reduction) ** 2
 
     def raster(self, frame: int, reduction: float) -> Raster:
+        if frame:
+            return self._other(frame).raster(0, reduction)
         try:
             return self._decoded(self.data, reduction)
         except (OSError, SyntaxError):
@@ -68,6 +81,21 @@ class Jpeg(PillowReader):
     def blocks(self) -> info.Blocks:
         iptc = self.image.info.get("photoshop", {}).get(IPTC_RESOURCE, b"")
         return super().blocks()._replace(iptc=iptc)
+
+    def _other(self, frame: int) -> "Jpeg":
+        return Jpeg(self.data[self._other_starts[frame - 1] :], self.name)
+
+    @cached_property
+    def _other_starts(self) -> list[int]:
+        """Of the pictures that follow the first, such as a stereo pair's second, but no preview."""
+        index = Directory(self.image.info.get("mp", b""))
+        entries = index.raw(Tag.MULTI_PICTURE_ENTRIES, ENTRY * OTHERS)
+        whole = entries[ENTRY : len(entries) // ENTRY * ENTRY]
+        return [
+            self.image.info["mpoffset"] + start
+            for kind, _, start, _ in struct.iter_unpack(index.order + "4I", whole)
+            if (kind >> 16) % 256 != PREVIEW
+        ]
 
     def _decoded(self, data: bytes, reduction: float) -> Raster:
         image, divisor = _File(io.BytesIO(data)), _divisor(reduction)

@@ -10,7 +10,7 @@ from PIL import Image
 
 from sightword.errors import BadImage
 from sightword.pictures import info, tones
-from sightword.pictures.readers.base import Raster, Reader, Size, upright
+from sightword.pictures.readers.base import COSTLY_PIXELS, Raster, Reader, Size, upright
 from sightword.pictures.readers.jpeg import Jpeg
 
 CODESTREAM = b"\xff\x0a"
@@ -28,7 +28,7 @@ class Header(NamedTuple):
 
 
 class JpegXl(Reader):
-    format, bytes_per_pixel = "JPEGXL", 24
+    format, bytes_per_pixel, most_pixels = "JPEGXL", 24, COSTLY_PIXELS
 
     def __init__(self, data: bytes, name: str) -> None:
         super().__init__(data, name)

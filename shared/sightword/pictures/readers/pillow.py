@@ -16,11 +16,10 @@ from typing import Any
 from PIL import Image
 
 from sightword.pictures import formats, info, tones
-from sightword.pictures.readers.base import Raster, Reader, Size, upright
+from sightword.pictures.readers.base import COSTLY_PIXELS, Raster, Reader, Size, upright
 
 BLANK_PIXELS = 2**25  # how much of an animation is searched for a frame with something in it
 BLANK_FRAMES = 100
-WEBP_PIXELS = 128_000_000  # 38 bytes can describe any size, and this one takes 2 GB to decode
 IPTC_RESOURCE = 0x0404  # among Photoshop's
 PSD_BLOCKS = {"exif": 0x0422, "iptc": IPTC_RESOURCE, "xmp": 0x0424}
 
@@ -86,10 +85,11 @@ class Gif(Animation):
 
 class WebP(Animation):
     format, plugin, bytes_per_pixel, opens_safely = "WEBP", "WebP", 16, False
+    most_pixels = COSTLY_PIXELS
 
     def __init__(self, data: bytes, name: str) -> None:
         super().__init__(data, name)
-        self.check_pixels(self._canvas(), WEBP_PIXELS)  # libwebp allocates it on opening
+        self.check_pixels(self._canvas())  # libwebp allocates it on opening
 
     def _canvas(self) -> Size:
         kind, header = self.data[12:16], self.data[20:30]
@@ -105,6 +105,7 @@ class WebP(Animation):
 
 class Avif(Animation):
     format, plugin, bytes_per_pixel, opens_safely = "AVIF", "Avif", 16, False
+    most_pixels = COSTLY_PIXELS
 
     def __init__(self, data: bytes, name: str) -> None:
         super().__init__(data, name)

@@ -81,7 +81,7 @@ class Tiff(Reader):
         """The file with this page as its first, which spares a walk through those before it."""
         if page.start == self._first.start:
             return io.BytesIO(self.data)
-        pointer = ("<" if self.data.startswith(b"II") else ">") + "IQ"[b"+" in self.data[2:4]]
+        pointer = page.order + page.pointer
         self._file.seek(struct.calcsize(pointer))
         self._file.write(struct.pack(pointer, page.start))
         self._file.seek(0)
