@@ -1,43 +1,67 @@
 // Copies of one picture, reviewed a group at a time.
 
-import { confirm } from "./dialog.js";
 import { fill, h } from "./dom.js";
-import { bytes, count, dimensions, number } from "./format.js";
+import { copyCard } from "./duplicates/card.js";
+import { removeCopies, Stale, weight } from "./duplicates/removal.js";
+import { count, number } from "./format.js";
 import { forgetReports, report } from "./reports.js";
-import { changed } from "./router.js";
-import { button, heading, iconButton, notice, toast } from "./widgets.js";
+import { button, heading, iconButton, notice, remark, toast } from "./widgets.js";
 
-const KINDS = {
-  best: "Best copy",
-  identical: "Identical file",
-  resized: "Resized or recompressed",
-  edited: "Cropped or edited",
-};
-const IDS_AT_ONCE = 5000;
-
-const weight = (copies) => bytes(copies.reduce((sum, copy) => sum + copy.image.size, 0));
+// What the user has ticked, by picture. It outlives redrawing, new reports and other views.
+const choices = new Map();
 
 export function duplicatesView({ collection, writable }, signal) {
   const top = h("div", {}, heading("Duplicates", ""));
   const body = h("div");
-  let groups = [];
+  const removals = []; // that can be undone, the latest last
+  let groups = null;
   let position = 0;
+  let writing = false; // the review goes on from its own writes without looking again
 
-  async function show() {
+  const choiceOf = (copy) => JSON.stringify([collection.name, copy.id, copy.image.sha256]);
+  const isKept = (copy) => choices.get(choiceOf(copy)) ?? !copy.spare;
+
+  async function load() {
+    const current = new Set(groups?.[position]?.map((copy) => copy.id));
     groups = await report(collection, "duplicates", undefined, body, signal);
+    const found = groups.findIndex((group) => group.some((copy) => current.has(copy.id)));
+    if (found >= 0) position = found;
+    draw();
+  }
+
+  function lookAgain() {
+    forgetReports();
+    return load();
+  }
+
+  async function refresh(outcomes) {
+    if (writing) return;
+    if (!groups || !outcomes.length || outcomes.some(({ status }) => status !== "updated"))
+      return load();
+    const ids = new Set(outcomes.map(({ id }) => id));
+    const edited = groups.flat().filter((copy) => ids.has(copy.id));
+    const records = await collection.records(edited.map((copy) => copy.id));
+    edited.forEach(({ image }, index) => (image.metadata = (records[index] ?? image).metadata));
     draw();
   }
 
   function draw() {
-    const spare = groups.flatMap((group) => group.slice(1));
+    const spare = groups.flat().filter((copy) => copy.spare);
     const about =
-      spare.length > 0 &&
-      `${count(groups.length, "group")}. The ${count(spare.length, "extra copy takes", "extra copies take")} ${weight(spare)}.`;
-    const again = () => {
-      forgetReports();
-      show();
-    };
-    fill(top, heading("Duplicates", about, button("Look again", again)));
+      groups.length > 0 &&
+      `${count(groups.length, "group")}. ${count(spare.length, "spare copy takes", "spare copies take")} ${weight(spare)}.`;
+    const plans = groups.map((group) => plan(group, (copy) => copy.spare && !isKept(copy)));
+    const wholesale = plans.filter(({ keeper, going }) => going.length && keeper?.kind === "best");
+    const all = button("Remove all spare copies", () => remove(wholesale), {
+      disabled: !wholesale.length,
+    });
+    const last = removals.at(-1);
+    fill(
+      top,
+      heading("Duplicates", about, writable && about && all, button("Look again", lookAgain)),
+      last &&
+        remark("check", `Removed ${count(last.count, "copy", "copies")}. `, button("Undo", undo)),
+    );
     position = Math.max(0, Math.min(position, groups.length - 1));
     fill(
       body,
@@ -47,125 +71,88 @@ export function duplicatesView({ collection, writable }, signal) {
     );
   }
 
+  function plan(group, goes) {
+    return { keeper: group.find(isKept), going: group.filter(goes) };
+  }
+
   function step(by, symbol, label) {
     const control = iconButton(symbol, label, () => {
       position = (position + by + groups.length) % groups.length;
       draw();
-      body.querySelector(`[title='${label}']`).focus();
     });
     control.disabled = groups.length < 2;
     return control;
   }
 
   function review(group) {
-    const boxes = group.map((copy) =>
+    const box = (copy) =>
       h("input", {
         type: "checkbox",
-        checked: copy.kind === "best",
+        checked: isKept(copy),
         "aria-label": `Keep ${copy.id}`,
-      }),
-    );
-    const unwanted = () => group.filter((_, index) => !boxes[index].checked);
-    const act = button("", () => remove(group, unwanted()), { kind: "primary" });
-    const update = () => {
-      const going = unwanted().length;
-      fill(act, `Keep ${number(group.length - going)}, remove ${number(going)}`);
-      act.disabled = going === 0 || going === group.length;
-    };
-    update();
+        onchange: ({ target }) => {
+          choices.set(choiceOf(copy), target.checked);
+          draw();
+        },
+      });
+    const chosen = plan(group, (copy) => !isKept(copy));
+    const going = chosen.going.length;
+    const label = `Keep ${number(group.length - going)}, remove ${number(going)}`;
+    const disabled = !going || !chosen.keeper;
     const title = h("h2", {}, `Group ${number(position + 1)} of ${number(groups.length)}`);
     return h(
       "section.panel.stack.review",
-      { onchange: update },
+      {},
       h(
         "div.row.apart",
         {},
         h("div.row", {}, step(-1, "back", "Previous group"), title, step(1, "next", "Next group")),
-        writable && act,
+        writable && button(label, () => remove([chosen]), { kind: "primary", disabled }),
       ),
       h(
         "ul.cards.copies",
         {},
-        group.map((copy, index) => copyCard(copy, writable && boxes[index])),
+        group.map((copy) => copyCard(copy, writable && box(copy))),
       ),
     );
   }
 
-  async function remove(group, going) {
-    const question = `Remove ${count(going.length, "copy", "copies")}?`;
-    if (
-      !(await confirm(
-        question,
-        `They and their metadata will be erased, which frees ${weight(going)}.`,
-        "Remove",
-      ))
-    )
-      return;
-    if (!(await isCurrent(group))) {
-      toast("These pictures have changed since they were compared, so nothing was removed.");
-      forgetReports();
-      return show();
-    }
-    const rest = groups.filter((other) => other !== group);
-    removing = true;
+  async function write(action) {
+    if (writing) return;
+    writing = true;
     try {
-      for (const some of slices(going))
-        await collection.change("removals", { ids: some.map((copy) => copy.id) });
+      await action();
+    } catch (error) {
+      if (!(error instanceof Stale)) throw error;
+      toast("These pictures have changed since they were compared, so nothing was removed.");
+      await lookAgain();
     } finally {
-      removing = false;
+      writing = false;
     }
-    groups = rest;
-    draw();
-    body.querySelector(".primary")?.focus();
   }
 
-  /** The report may be old: if the copy to keep has gone meanwhile, the others are the last. */
-  async function isCurrent(group) {
-    const records = (
-      await Promise.all(
-        slices(group).map((some) => collection.records(some.map((copy) => copy.id))),
-      )
-    ).flat();
-    return group.every((copy, index) => records[index]?.sha256 === copy.image.sha256);
-  }
+  const remove = (plans) =>
+    write(async () => {
+      const undoIt = await removeCopies(collection, plans);
+      if (!undoIt) return;
+      const [before, gone] = [groups, new Set(plans.flatMap(({ going }) => going))];
+      // What was said of the others holds only beside the best copy.
+      groups = groups
+        .map((group) => (gone.has(group[0]) ? [] : group.filter((copy) => !gone.has(copy))))
+        .filter((group) => group.length > 1);
+      removals.push({ count: gone.size, undoIt, before, after: groups, position });
+      draw();
+    });
 
-  let removing = false; // the review goes on from its own removals without looking again
-  return { element: h("div", {}, top, body), show, refresh: () => removing || show() };
-}
+  const undo = () =>
+    write(async () => {
+      const last = removals.at(-1);
+      await last.undoIt();
+      removals.pop();
+      if (groups !== last.after) return load();
+      [groups, position] = [last.before, last.position];
+      draw();
+    });
 
-function slices(copies) {
-  const length = Math.ceil(copies.length / IDS_AT_ONCE);
-  return Array.from({ length }, (_, index) =>
-    copies.slice(index * IDS_AT_ONCE, (index + 1) * IDS_AT_ONCE),
-  );
-}
-
-function copyCard({ id, kind, image }, box) {
-  const picture = h("img", {
-    src: image.links.preview,
-    alt: `Details of ${id}`,
-    loading: "lazy",
-    draggable: "false",
-  });
-  const fields = Object.keys(image.metadata).length;
-  const facts = [
-    dimensions(image),
-    bytes(image.size),
-    image.format.toUpperCase(),
-    fields && count(fields, "metadata field"),
-  ];
-  const badge = h(kind === "best" ? "span.badge.good" : "span.badge", {}, KINDS[kind]);
-  return h(
-    "li.card",
-    {},
-    h("a.frame", { href: changed({ details: id }) }, picture),
-    h(
-      "div.about",
-      {},
-      h("p", {}, badge),
-      h("p.id", {}, id),
-      h("p.quiet", {}, facts.filter(Boolean).join(", ")),
-    ),
-    box && h("label.keep", {}, box, "Keep"),
-  );
+  return { element: h("div", {}, top, body), show: () => groups ?? load(), refresh };
 }
