@@ -197,3 +197,10 @@ def test_undo_passes_over_a_torn_line_and_names_the_right_collection(collection,
         undo_move(other, aside)
     undo_move(collection, aside)
     assert pair[1].exists() and not any(aside.iterdir())
+
+
+def test_a_folder_inside_the_tree_is_not_added_again(collection, pair, tmp_path):
+    photos = tmp_path / "photos"
+    move_spares(collection, collection.duplicates(), photos / "spare")
+    collection.add_paths(photos, sync=True)
+    assert [*ids(collection)] == [str(pair[0].relative_to(tmp_path))]

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Final
 
 from sightword.errors import InvalidRequest, NotFound
 from sightword.interface.inputs import path_text, text_path, to_path
@@ -16,6 +17,7 @@ from sightword.transfer.plan import chunks
 from sightword.transfer.spares_journal import Journal, Line, move, move_back
 
 AT_ONCE = 500  # pictures in one write, even with the most metadata
+BACK_IN_STEP: Final = "restore", "move"  # restored alone, it is no longer tied to its file
 
 AnyPath = str | os.PathLike[str]
 Watch = Callable[[int, int], None]  # how many are done, of how many
@@ -77,7 +79,8 @@ def undo_move(collection: Primitives, folder: AnyPath) -> list[Relocation]:
                     (journal.folder / parent).rmdir()
     for some in chunks(back, AT_ONCE):
         # A picture that has been erased since comes back with the next `add`.
-        collection.wait(collection.submit_moves([Move(id=e.id, action="restore") for e in some]))
+        restorations = [Move(id=e.id, action=action) for e in some for action in BACK_IN_STEP]
+        collection.wait(collection.submit_moves(restorations))
         _take_back_metadata(collection, [line for line in some if line.carried])
     journal.keep_only([line for line in lines if line in left])
     return results
