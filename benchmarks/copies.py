@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable
+from functools import reduce
 
 import cv2
 import numpy as np
@@ -70,6 +71,13 @@ def _stickered(image: Picture, random: Random) -> Picture:
     return image
 
 
+def _dated(image: Picture, random: Random) -> Picture:
+    image, date = image.copy(), f"{random.integers(1990, 2030)} 07 14"
+    corner = image.width - 10, image.height - 10
+    ImageDraw.Draw(image).text(corner, date, "orange", font(image.height // 14), "rb")
+    return image
+
+
 def as_original(photo: Picture, random: Random) -> bytes:
     """As a camera, a phone or a scanner stores it. It has no EXIF, which would give it away."""
     photo = _scaled(photo, random, 0.8, 0.95)  # off the grid of the photo's own compression
@@ -103,17 +111,6 @@ _EDITED: dict[str, Callable[[Picture, Random], Picture]] = {
     "brightened": lambda i, r: ImageEnhance.Brightness(i).enhance(r.uniform(1.2, 1.5)),
     "noisy": lambda i, r: _noisy(i, r, r.uniform(4, 10)),
     "turned a little": lambda i, r: i.rotate(r.uniform(3, 12), Resampling.BICUBIC, expand=True),
-}
-DEGRADED: dict[str, Degrade] = {
-    "coarser JPEG": lambda i, r: _jpeg(i, r, 20, 70),
-    "finer JPEG": lambda i, r: _jpeg(i, r, 92, 100),
-    "PNG of a ruined JPEG": lambda i, r: saved(opened(_jpeg(i, r, 10, 30)), "PNG"),
-    "WebP": lambda i, r: saved(i, "WEBP", quality=int(r.integers(50, 91)), method=2),
-    "GIF": lambda i, _: saved(i, "GIF"),
-} | {kind: _then_exported(edit) for kind, edit in _EDITED.items()}
-
-# No constant was chosen with these in view.
-_UNSEEN: dict[str, Callable[[Picture, Random], Picture]] = {
     "sepia": lambda i, _: ImageOps.colorize(i.convert("L"), "#20100a", "#fff0d0"),
     "white border": lambda i, r: ImageOps.expand(i, int(r.integers(10, 50)), "white"),
     "on itself, blurred": _on_itself_blurred,
@@ -125,10 +122,35 @@ _UNSEEN: dict[str, Callable[[Picture, Random], Picture]] = {
     "stretched": lambda i, _: i.resize((i.width * 4 // 3, i.height)),
     "pixels doubled": lambda i, _: i.resize((i.width * 2, i.height * 2), Resampling.NEAREST),
 }
-HELD_OUT: dict[str, Degrade] = {
+DEGRADED: dict[str, Degrade] = {
+    "coarser JPEG": lambda i, r: _jpeg(i, r, 20, 70),
+    "finer JPEG": lambda i, r: _jpeg(i, r, 92, 100),
+    "PNG of a ruined JPEG": lambda i, r: saved(opened(_jpeg(i, r, 10, 30)), "PNG"),
+    "WebP": lambda i, r: saved(i, "WEBP", quality=int(r.integers(50, 91)), method=2),
+    "GIF": lambda i, _: saved(i, "GIF"),
     "AVIF": lambda i, r: saved(i, "AVIF", quality=int(r.integers(40, 70)), speed=10),
     "messaged, then saved finely": lambda i, r: saved(
         _scaled(opened(_jpeg(_scaled(i, r, 0.6, 0.8), r, 50, 70)), r, 1.5, 1.8), quality=98
+    ),
+} | {kind: _then_exported(edit) for kind, edit in _EDITED.items()}
+
+# No constant was tuned on these.
+_UNSEEN: dict[str, Callable[[Picture, Random], Picture]] = {
+    "darkened": lambda i, r: ImageEnhance.Brightness(i).enhance(r.uniform(0.5, 0.8)),
+    "harsher": lambda i, r: ImageEnhance.Contrast(i).enhance(r.uniform(1.3, 1.7)),
+    "pale": lambda i, r: ImageEnhance.Color(i).enhance(r.uniform(0.2, 0.5)),
+    "smeared": lambda i, _: Image.fromarray(cv2.blur(np.asarray(i), (5, 1))),
+    "pixelated": lambda i, _: i.reduce(2).resize(i.size, Resampling.NEAREST),
+    "mirrored crop": lambda i, r: ImageOps.mirror(EDITS["crop to 50-90%"](i, r)),
+    "square crop": lambda i, _: ImageOps.fit(i, (min(i.size),) * 2),
+    "straightened": lambda i, r: ImageOps.crop(i.rotate(r.uniform(2, 4), Resampling.BICUBIC), 20),
+    "with a footer": lambda i, r: _dated(ImageOps.expand(i, (0, 0, 0, 50), "navy"), r),
+    "dated": _dated,
+}
+HELD_OUT: dict[str, Degrade] = {
+    "JPEG 2000": lambda i, r: saved(i, "JPEG2000", quality_layers=[r.uniform(15, 40)]),
+    "saved five times": lambda i, r: reduce(
+        lambda data, _: _jpeg(opened(data), r, 70, 90), range(4), _jpeg(i, r, 70, 90)
     ),
 } | {kind: _then_exported(edit) for kind, edit in _UNSEEN.items()}
 

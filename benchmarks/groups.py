@@ -1,4 +1,4 @@
-"""Accuracy of `similar`, `clusters` and `duplicates`, and how the last two scale.
+"""Accuracy of `similar`, `clusters` and `duplicates`, and how `clusters` scales.
 
 `python -m benchmarks.groups similar|duplicates|scaling`
 """
@@ -7,9 +7,8 @@ import argparse
 import hashlib
 import itertools
 import tempfile
-import time
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -36,7 +35,7 @@ def similar(names: list[str]) -> str:
     return markdown(["set", "mAP", "precision at 10", "bullseye", "NMI", "target"], rows)
 
 
-def add(folder: str, pictures: Iterable[tuple[str, bytes]]) -> None:
+def add(folder: str | Path, pictures: Iterable[tuple[str, bytes]]) -> None:
     with sightword.open(folder) as collection:
         for chunk in chunks(pictures, 64):
             collection.wait(collection.submit_images([Upload(id=i, data=d) for i, d in chunk]))
@@ -70,49 +69,15 @@ def duplicates(names: list[str], copies: int, seed: int) -> str:
     return markdown(["", "measured", "target"], rows)
 
 
-def made_up(count: int, copies: int) -> Iterator[tuple[str, bytes]]:
-    """Pictures of which one in twenty has an edited copy, and the first has `copies`."""
-
-    def picture(seed: int) -> bytes:
-        return encoded(synthetic.__wrapped__(seed, (320, 240)))  # past the tests' cache
-
-    first, singles = picture(0), (count - copies) * 20 // 21
-    yield from ((f"{n}", picture(n)) for n in range(singles))
-    for n in range(1, count - copies - singles + 1):
-        yield f"{n}/copy", edited(picture(n), KINDS[n % len(KINDS)], n)
-    yield from ((f"0/{n}", edited(first, KINDS[n % len(KINDS)], n)) for n in range(copies))
-
-
-def in_python(folder: str, task: str) -> tuple[float, int]:
-    """Seconds and the largest group's size, with the kernels loaded beforehand."""
-    with sightword.open(f"{folder}/../warm-up") as collection:
-        getattr(collection, task)()
-    with sightword.open(folder) as collection:
-        start = time.perf_counter()
-        largest = getattr(collection, task)()[0]
-        return time.perf_counter() - start, len(largest.ids if task == "clusters" else largest)
-
-
-def scaling(size: int, keep: str | None) -> str:
-    """Only the larger collection has the big group, so it has thirty times as many copies."""
-    small, rows = size // 10, []
-
-    def compared(before: float, after: float) -> list[str]:
-        return [f"{before:.1f} s", f"{after:.1f} s", f"{after / before:.1f}"]
-
-    with tempfile.TemporaryDirectory() as scratch:
-        root = keep or scratch
-        for name, count, copies in (("warm-up", 40, 10), (small, small, 0), (size, size, small)):
-            if not Path(f"{root}/{name}").exists():
-                add(f"{root}/{name}", made_up(count, copies))
-        folders = f"{root}/{small}", f"{root}/{size}"
-        for task in ("duplicates", "clusters"):
-            (before, _), (after, largest) = (in_python(folder, task) for folder in folders)
-            rows.append([f"`{task}()`, warm", *compared(before, after), "", f"{largest:,}"])
-            (before, _), (after, peak) = (run_command(task, "--data", f) for f in folders)
-            rows.append([f"`sightword {task}`", *compared(before, after), f"{peak:,.0f} MB", ""])
-    limits = "ratio (target: 15)", "peak memory"
-    return markdown(["", f"{small:,} pictures", f"{size:,}", *limits, "largest group"], rows)
+def scaling(size: int) -> str:
+    rows = []
+    for count in (size // 10, size):
+        with tempfile.TemporaryDirectory() as folder:
+            pictures = (synthetic.__wrapped__(n) for n in range(count))  # past the tests' cache
+            add(folder, ((f"{n}", encoded(pixels)) for n, pixels in enumerate(pictures)))
+            taken, peak = run_command("clusters", "--data", folder)
+        rows.append([f"{count:,}", f"{taken:.1f} s", f"{peak:,.0f} MB"])
+    return markdown(["pictures", "`sightword clusters`", "peak memory"], rows)
 
 
 def main() -> None:
@@ -121,15 +86,14 @@ def main() -> None:
     parser.add_argument("--sets", nargs="+", help="folders of the evaluation data")
     parser.add_argument("--copies", type=int, default=500, help="how many to plant")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--size", type=int, default=20_000, help="of the larger collection")
-    parser.add_argument("--keep", help="a folder in which to keep the collections between runs")
+    parser.add_argument("--size", type=int, default=10_000, help="of the larger collection")
     options = parser.parse_args()
     if options.part == "similar":
         print(similar(options.sets or [*TARGETS, "caltech"]))
     elif options.part == "duplicates":
         print(duplicates(options.sets or ["ukbench", "wang"], options.copies, options.seed))
     else:
-        print(scaling(options.size, options.keep))
+        print(scaling(options.size))
 
 
 if __name__ == "__main__":

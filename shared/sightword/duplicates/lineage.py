@@ -4,6 +4,8 @@ A JPEG is its source, rounded to known steps in each block of 8 x 8 pixels. And 
 from a compressed picture still shows that picture's blocks, even after a crop or an enlargement.
 """
 
+import math
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -36,6 +38,11 @@ class Overlaid(NamedTuple):
 
     own: np.ndarray
     other: np.ndarray
+
+
+class Band(NamedTuple):
+    excess: float  # the log of the ratio of the first picture's energy to the other's
+    coherence: float  # 1 if either can be had from the other by a filter
 
 
 def overlaid(own: Original, other: Original, affine: np.ndarray) -> Overlaid | None:
@@ -98,19 +105,16 @@ def grain(grey: np.ndarray) -> float:
     return float(np.quantile(_spectra(grey, BLOCK // 2)[:, 1:].std(axis=1), 0.15))
 
 
-def excess(pair: Overlaid, *bands: tuple[float, float]) -> list[float]:
-    """The log of the ratio of their energies in each band, where 1 is the finest that fits."""
+def in_bands(pair: Overlaid, bands: list[tuple[float, float]]) -> Iterator[Band]:
+    """Each is a range of frequencies, where 1 is the finest that fits."""
     rows, columns = pair.own.shape
     window = np.outer(np.hanning(rows), np.hanning(columns)).astype(np.float32)
-    own, other = (cv2.dct((grey - grey.mean()) * window) ** 2 for grey in pair)
+    own, other = (cv2.dct((grey - grey.mean()) * window) for grey in pair)
     frequency = np.maximum.outer(np.arange(rows) / rows, np.arange(columns) / columns)
-    masks = ((frequency > low) & (frequency <= high) for low, high in bands)
-    return [
-        float(np.log((own[mask].mean() + FLOOR) / (other[mask].mean() + FLOOR)))
-        if mask.any()
-        else 0
-        for mask in masks
-    ]
+    for low, high in bands:
+        a, b = (spectrum[(frequency > low) & (frequency <= high)] for spectrum in (own, other))
+        aa, bb, ab = (float(x @ y) / max(1, len(a)) + FLOOR for x, y in ((a, a), (b, b), (a, b)))
+        yield Band(math.log(aa / bb), ab / math.sqrt(aa * bb))
 
 
 def _refined(target: np.ndarray, source: np.ndarray, onto: np.ndarray) -> np.ndarray:

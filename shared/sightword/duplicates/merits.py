@@ -9,8 +9,9 @@ import numpy as np
 
 from sightword.duplicates import lineage
 from sightword.duplicates.copies import in_pixels
+from sightword.duplicates.lineage import Overlaid
 from sightword.duplicates.originals import Original
-from sightword.duplicates.overlay import corners, warped, zoom_of
+from sightword.duplicates.overlay import UNMOVED, corners, warped, zoom_of
 
 
 class Merit(Enum):
@@ -46,16 +47,17 @@ GLANCE = 320  # pixels along the side at which frames, colours and marks are com
 WEB_FORMATS = {"GIF", "WEBP", "AVIF"}  # no camera or scanner writes these
 LEAST_MARGIN = 3  # pixels of a glance, by which a frame must reach beyond the other
 SEAM = 2.5  # times the steps beside it: the step at the edge of a picture that was pasted
+LEAST_SEAM = 0.25  # of the edge's length; along a line through a picture, chance gives less
 MARK = 30  # levels of contrast that a caption adds; compression takes less away
 LEAST_MARKS = 0.002  # of the area
-BURNT, LEAST_BURNT = 123, 0.003  # levels from mid grey, and the share of values that lie past them
+BURNT, LEAST_BURNT = 6, 0.003  # levels from black or white, and the share of values there
 BLOCKS = 0.06  # of blockiness, which chance does not give
+RUINED = 0.9  # blockiness that a camera's JPEG seldom has
 SHARPER = 0.15  # the log of a ratio of energies; resampling alone changes it by less
 BANDS = (0.03, 0.15), (0.3, 0.6), (0.65, 0.95)  # coarse, middle and fine, in the coarser picture
 NOISE = 0.7  # levels of grain; a camera's own, which compression takes away, is less
-BLOCK_EDGES = 1.0  # so much of the blockier picture's energy may be the edges of its blocks
-MOST_SHARPENING = 1.8  # a greater ratio of energies comes from blurring
-PLATEAU = 0.5  # sharpening lifts the middle and the fine band alike, to within this
+SAME_GAIN = 1.1  # below this, one picture is the other plus noise or the edges of blocks
+SHARPENED, REVERSIBLE = 0.5, 0.965  # so much more energy, so coherent: a blur loses what it takes
 
 
 def total(evidence: Evidence) -> float:
@@ -118,26 +120,34 @@ def _closely(a: Original, b: Original, affine: np.ndarray) -> Iterator[tuple[Mer
         yield Merit.PIXELS, more_pixels
         return
     yield Merit.EARLIER, lineage.seniority(on_a, a.lattice) - lineage.seniority(on_b, b.lattice)
-    in_b, in_a = lineage.blockiness(on_a.other), lineage.blockiness(on_b.other)
-    # Where the blocks coincide, a file with faint ones may have them from the JPEG beside it.
-    fainter, blocks = a if in_a < in_b else b, 0.0
-    if min(in_a, in_b) < BLOCKS or fainter.record.format in ("JPEG", "HEIF"):
-        yield Merit.UNBLOCKED, (blocks := math.tanh((in_b - in_a) / BLOCKS))
+    blocks = _fewer_blocks(a, b, on_a, on_b, np.allclose(affine, UNMOVED))
+    yield Merit.UNBLOCKED, blocks
 
     finer, sign, scale = (on_a, 1, zoom) if zoom <= 1 else (on_b, -1, 1 / zoom)
-    bands = [(low * scale, high * scale) for low, high in BANDS]
-    coarse, middle, fine = (sign * ratio for ratio in lineage.excess(finer, *bands))
-    middle, fine = middle - coarse, fine - coarse
-    grains = [sign * lineage.grain(grey) for grey in finer]
-    noise = (grains[0] - grains[1]) * (scale > 0.99)
-    if scale > 0.99 and MOST_SHARPENING > abs(middle) > PLATEAU > abs(fine - middle):
-        yield Merit.UNSHARPENED, -np.sign(middle)
-    elif abs(noise) > NOISE and abs(middle) < PLATEAU:
-        yield Merit.CLEAN, -np.sign(noise)
-    elif scale < 0.99 or abs(middle) > BLOCK_EDGES or middle * blocks >= 0:
-        yield Merit.DETAIL, math.tanh((middle + max(0, fine * sign) * sign / 4) / SHARPER)
-    if (middle + fine) * more_pixels > 0:  # or they are empty
+    coarse, middle, fine = lineage.in_bands(finer, [(lo * scale, hi * scale) for lo, hi in BANDS])
+    # From here on, positive means that the finer picture has more.
+    detail, finest = middle.excess - coarse.excess, fine.excess - coarse.excess
+    noise, one_scale = lineage.grain(finer.own) - lineage.grain(finer.other), scale > 0.99
+    only_added = math.exp(abs(detail) / 2) * middle.coherence < SAME_GAIN
+    if one_scale and abs(detail) > SHARPENED and middle.coherence > REVERSIBLE:
+        yield Merit.UNSHARPENED, -sign * np.sign(detail)
+    elif one_scale and abs(noise) > NOISE and only_added:
+        yield Merit.CLEAN, -sign * np.sign(noise)
+    elif not (one_scale and only_added and sign * np.sign(detail) * blocks < -0.5):
+        yield Merit.DETAIL, sign * math.tanh((detail + max(0, finest) / 4) / SHARPER)
+    if detail + finest > 0:  # or else they are empty
         yield Merit.PIXELS, more_pixels
+
+
+def _fewer_blocks(
+    a: Original, b: Original, on_a: Overlaid, on_b: Overlaid, one_grid: bool
+) -> float:
+    """Whichever shows the blocks of the other's grid was made from it."""
+    in_b, in_a = lineage.blockiness(on_a.other), lineage.blockiness(on_b.other)
+    fewer = math.tanh((in_b - in_a) / BLOCKS)
+    # On one grid, a compressed file shows its own too, and an edit of it would blur them.
+    is_its_own = (b if fewer > 0 else a).record.format in ("JPEG", "HEIF")
+    return fewer / 3 if one_grid and is_its_own and max(in_a, in_b) < RUINED else fewer
 
 
 def _beyond_doubt(amount: float, doubt: float) -> float:
@@ -166,7 +176,7 @@ def _beyond(pixels: np.ndarray, frame: np.ndarray) -> str | None:
             x, y = lines[:, inside].astype(int).T
             beside, across = np.abs(np.diff(pixels[y, x].astype(int), axis=1)).sum(axis=2).T
             seams.append(np.mean(across > SEAM * beside + 6))
-    return None if not seams else "padding" if np.mean(seams) > 0.4 else "picture"
+    return None if not seams else "padding" if np.mean(seams) > LEAST_SEAM else "picture"
 
 
 def _colourfulness(values: np.ndarray) -> float:
@@ -178,10 +188,16 @@ def _colourfulness(values: np.ndarray) -> float:
 
 def _tones(a: np.ndarray, b: np.ndarray) -> float:
     """Who has kept the highlights and shadows; failing that, who has the wider range."""
-    x, y = (np.abs(values[::3] - 127.5) for values in (a, b))
-    burnt = np.mean((y > BURNT) & (x < BURNT - 15)) - np.mean((x > BURNT) & (y < BURNT - 15))
-    wider = math.log((a[::3, 1].std() + 1) / (b[::3, 1].std() + 1))
-    return _beyond_doubt(float(burnt), LEAST_BURNT) or _beyond_doubt(wider, 0.1) / 3
+    x, y = (values[::3].ravel() for values in (a, b))
+    wider = math.log((x.std() + 1) / (y.std() + 1))
+    burnt = _burnt(y, x) - _burnt(x, y)
+    return _beyond_doubt(burnt, LEAST_BURNT) or _beyond_doubt(wider, 0.1) / 2
+
+
+def _burnt(own: np.ndarray, other: np.ndarray) -> float:
+    """The share of values that are at an end of the range, where the other's still vary."""
+    ends = [other[own < BURNT], other[own > 255 - BURNT]]
+    return sum(len(end) for end in ends if len(end) and end.std() > BURNT) / len(own)
 
 
 def _marks(a: np.ndarray, b: np.ndarray, common: np.ndarray) -> float:

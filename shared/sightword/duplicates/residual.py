@@ -21,9 +21,10 @@ SAMPLE = 2**16  # pixels, to which tones are fitted and on which a filter is cho
 MOST_SHIFT, MOST_MEAN_SHIFT = 12.0, 2.0  # levels, of any tone and on average; more is an edit
 MOST_SOFTENING = 0.3  # of the Laplacian; filters for resampling differ by less
 
-# Where a change has replaced something, both pictures have detail. A caption adds to only one.
+# Where a change has replaced something, each picture has strokes that the other lacks.
 BALANCED = 1.6  # the ratio of their contrasts
-LEAST_CONTRAST = 24
+BOTH_WAYS = 0.25  # of the contrast, by which each has ink where the other has none
+LEAST_REPLACED = 0.25  # of the cells that have plainly changed
 PLAIN = 2.0  # times the error allowed; not even a ruined copy has as much
 MOST_CHANGED = 0.3  # of the cells; a change of more is a filter, or a rough copy
 
@@ -41,7 +42,8 @@ class Residual(NamedTuple):
 
 class _Band(NamedTuple):
     errors: np.ndarray  # for each cell, as a multiple of what it may have
-    contrasts: np.ndarray  # (2, rows, columns): of each cell in A and in B
+    both_ways: np.ndarray  # levels by which each picture is darker than the other, somewhere near
+    contrasts: np.ndarray  # (2, rows, columns): near each cell, in A and in B
     is_retouched: bool
     softening: float
 
@@ -60,9 +62,10 @@ def residual(a: np.ndarray, b: np.ndarray) -> Residual:
         return Residual("tones", NOWHERE)
     if not changed.any():
         return Residual("none", NOWHERE)
-    low, high = np.sort(fine.contrasts[:, fine.errors > PLAIN], axis=0)
-    replaced = (low > LEAST_CONTRAST) & (high < BALANCED * low)
-    return Residual("content" if 2 * replaced.sum() > len(replaced) else "marks", _boxes(changed))
+    low, high = np.sort(fine.contrasts[:, (plain := fine.errors > PLAIN)], axis=0)
+    replaced = (high < BALANCED * low) & (fine.both_ways[plain] > BOTH_WAYS * high)
+    is_other = replaced.sum() > LEAST_REPLACED * len(replaced)
+    return Residual("content" if is_other else "marks", _boxes(changed))
 
 
 def _reduced_like(large: np.ndarray, small: np.ndarray) -> np.ndarray:
@@ -95,9 +98,11 @@ def _band(a: np.ndarray, b: np.ndarray) -> _Band:
     gaps = (y - x).clip(-MOST_ERROR, MOST_ERROR)  # so that a caption does not pull the fit
     offset, gain, softening = np.linalg.solve(terms @ terms.T + damping, terms @ gaps).tolist()
     cv2.addWeighted(errors, softening, a, 1 + gain, offset, dst=errors)
-    errors = _greatest(cv2.absdiff(errors, b, dst=errors))
-    contrasts = np.stack([_greatest(plane) + _greatest(-plane) for plane in (a, b)])
-    classes = np.digitize(cv2.dilate(contrasts.mean(axis=0), np.ones((3, 3))), CONTRASTS)
+    cv2.subtract(errors, b, dst=errors)
+    signed = _greatest(errors), _greatest(-errors)
+    errors, both_ways = np.maximum(*signed), np.minimum(*map(_nearby, signed))
+    contrasts = np.stack([_nearby(_greatest(plane) + _greatest(-plane)) for plane in (a, b)])
+    classes = np.digitize(contrasts.mean(axis=0), CONTRASTS)
     typical = [0.0]
     for number in range(len(CONTRASTS) + 1):
         alike = np.append(errors[classes == number], [typical[-1]] * FEW)
@@ -105,11 +110,15 @@ def _band(a: np.ndarray, b: np.ndarray) -> _Band:
     allowed = (FLOOR + TIMES_TYPICAL * np.array(typical[1:])).clip(max=MOST_ERROR)
     shifts = np.abs(offset + gain * x)
     is_retouched = shifts.max() > MOST_SHIFT or shifts.mean() > MOST_MEAN_SHIFT
-    return _Band(errors / allowed[classes], contrasts, bool(is_retouched), softening)
+    return _Band(errors / allowed[classes], both_ways, contrasts, bool(is_retouched), softening)
 
 
 def _greatest(plane: np.ndarray) -> np.ndarray:
     return cv2.dilate(plane, np.ones((CELL, CELL)), anchor=(0, 0))[::CELL, ::CELL].copy()
+
+
+def _nearby(cells: np.ndarray) -> np.ndarray:
+    return cv2.dilate(cells, np.ones((3, 3)))
 
 
 def _enlarged(mask: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
@@ -117,6 +126,6 @@ def _enlarged(mask: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
 
 
 def _boxes(changed: np.ndarray) -> np.ndarray:
-    joined = cv2.dilate(changed.astype(np.uint8), np.ones((3, 3)))
+    joined = _nearby(changed.astype(np.uint8))
     found = cv2.connectedComponentsWithStats(joined)[2][1:]
     return found[np.argsort(-found[:, 4], kind="stable"), :4] / (changed.shape[::-1] * 2)

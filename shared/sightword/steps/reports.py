@@ -28,7 +28,7 @@ def report(repo: Repository, number: int, parallel: ParallelMap = map) -> None:
         results.record(repo, logged, error="the task was lost before it could run")
         return
     try:
-        done = _run(snapshot, batch.task, parallel, progress.writer(repo, logged.batch))
+        done = _run(snapshot, batch.task, parallel, results.reporter(repo, logged))
     except Exception as error:
         results.record(repo, logged, error=progress.lasting(error, snapshot))
     else:
@@ -40,7 +40,7 @@ def _run(
 ) -> Report:
     match task.kind:
         case "compact":
-            return Report(freed=cleanup.sweep(snapshot.repo))
+            return Report(freed=cleanup.compact(snapshot.repo))
         case "check":
             return check(snapshot.repo, parallel, tell)
         case "duplicates":
