@@ -1,6 +1,8 @@
 """PDF, drawn by PDFium, which only one thread of a process may use."""
 
+import math
 import re
+from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
 
@@ -11,6 +13,7 @@ from sightword.pictures.readers.base import Raster, Reader, Size
 PIXELS_PER_POINT = 200 / 72  # a page's full size is at 200 dpi, where small print is legible
 SIDES = 1000, 6000  # pixels; a stamp gets more to the inch, and a poster or a plan fewer
 OVERSAMPLING = 2  # print that is drawn tiny comes out heavier than in a reduced scan or screenshot
+SCANNED = 0.9  # of a page, if one image covers it; then there is no print to draw
 TAIL_BYTES = 2**16  # in which a whole file says where its objects are
 IMAGE_BYTES_PER_PIXEL = 8
 PROPERTIES = {"title": "Title", "caption": "Subject", "creator": "Author", "taken": "CreationDate"}
@@ -35,20 +38,16 @@ class Pdf(Reader):
         return max(1, round(width * scale)), max(1, round(height * scale))
 
     def memory(self, frame: int, reduction: float) -> int:
-        from pypdfium2.raw import FPDF_PAGEOBJ_IMAGE
-
         with closing(self._document[frame]) as page:
-            sizes = [image.get_px_size() for image in page.get_objects([FPDF_PAGEOBJ_IMAGE])]
-        largest = max([(1, 1), *sizes], key=lambda size: size[0] * size[1])
-        self.check_pixels(largest)
-        images = sum(width * height for width, height in sizes) * IMAGE_BYTES_PER_PIXEL
-        return images + int(
-            super().memory(frame, reduction) / max(1, reduction / OVERSAMPLING) ** 2
-        )
+            sizes = [image.get_px_size() for image in _images(page)]
+        self.check_pixels(max([(1, 1), *sizes], key=math.prod))
+        drawing = super().memory(frame, reduction) / max(1, reduction / OVERSAMPLING) ** 2
+        return sum(map(math.prod, sizes)) * IMAGE_BYTES_PER_PIXEL + int(drawing)
 
     def raster(self, frame: int, reduction: float) -> Raster:
-        side = max(self.size(frame)) / max(1, reduction / OVERSAMPLING)
         with closing(self._document[frame]) as page:
+            oversampling = 1 if _is_scan(page) else OVERSAMPLING
+            side = max(self.size(frame)) / max(1, reduction / oversampling)
             # The size is rounded up, so a hair less gives exactly `side`.
             bitmap = page.render((side - 0.01) / max(page.get_size()), rev_byteorder=True)
             raster = Raster(bitmap.to_pil().copy())
@@ -78,3 +77,15 @@ class Pdf(Reader):
             raise
         document.init_forms()  # or what was typed into a form is left out
         return document
+
+
+def _images(page: Any) -> Iterator[Any]:
+    from pypdfium2.raw import FPDF_PAGEOBJ_IMAGE
+
+    return page.get_objects([FPDF_PAGEOBJ_IMAGE])
+
+
+def _is_scan(page: Any) -> bool:
+    boxes = (image.get_bounds() for image in _images(page))
+    least = SCANNED * math.prod(page.get_size())
+    return any((right - left) * (top - bottom) >= least for left, bottom, right, top in boxes)
