@@ -15,24 +15,24 @@ from sightword.duplicates.overlay import UNMOVED, corners, warped, zoom_of
 
 
 class Merit(Enum):
-    """What to say of the copy that has it, and how much it weighs at most."""
+    """What to say of the copy that has it, and its weight. The weightiest comes first."""
 
     RAW = "camera raw", 20
     FRAMES = "more frames or pages", 20
-    DOCUMENT = "a document", 3
     COLOUR = "its colour", 5
     UNFRAMED = "nothing added around it", 5
     WHOLE = "the whole picture", 4
     UNMARKED = "nothing added to it", 4
-    CAMERA = "its camera data", 2.5
-    EXTRAS = "its transparency or depth", 2
-    UNSHARPENED = "not sharpened", 2.5
-    CLEAN = "less noise", 1.4
-    DETAIL = "more true detail", 2
+    DOCUMENT = "a document", 3
     TONES = "more tones", 3
+    CAMERA = "its camera data", 2.5
+    UNSHARPENED = "not sharpened", 2.5
+    FORMAT = "not converted for the web", 2.5
+    EXTRAS = "its transparency or depth", 2
+    DETAIL = "more true detail", 2
     EARLIER = "an earlier generation", 2
     UNBLOCKED = "less loss from compression", 1.5
-    FORMAT = "not converted for the web", 2.5
+    CLEAN = "less noise", 1.4
     PIXELS = "more pixels", 1  # for each doubling of the side
     BYTES = "the same picture", 0.01
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from heapq import nsmallest
 from typing import get_args
 
 import cv2
@@ -13,7 +14,7 @@ from sightword.duplicates.merits import Merit, total
 from sightword.duplicates.originals import Original
 from sightword.duplicates.relations import OTHER_CONTENT, Relation, relate, would_be_lost
 from sightword.errors import InvalidRequest, NotFound
-from sightword.schema import SAME_BYTES, Copy, Kind, own_info
+from sightword.schema import SAME_BYTES, Copy, Info, Kind, own_info
 
 # Among the many fillings of one form, a picture is compared with only the few most like it.
 TRIES, RECENT = 3, 1000
@@ -64,9 +65,7 @@ class _Files:
         if len(groups) < 2:
             return groups
         own = self._likeness(file)
-        return sorted(groups, key=lambda g: cv2.norm(own, self._likeness(g[0]), cv2.NORM_INF))[
-            :TRIES
-        ]
+        return nsmallest(TRIES, groups, lambda g: cv2.norm(own, self._likeness(g[0]), cv2.NORM_INF))
 
     def compared(self, a: int, b: int) -> tuple[Relation, str | None]:
         """How A stands to B, and what would be lost with B."""
@@ -84,27 +83,23 @@ class _Files:
     def described(self, best: int, *others: int, tick: Callable[[], None]) -> list[Copy]:
         # Of twins, the one with the most to say about itself, as from a sidecar.
         first, *rest = sorted(self.twins[best], key=_place_among_twins)
-        info, merits = first.record().info, dict[Merit, None]()
-        group = [_copy(first, "best", "as good as the others")]
-        group += [_copy(member, "identical", SAME_BYTES, spare=True) for member in rest]
-        members = [first, *rest]
+        info, merits = first.record().info, set[Merit]()
+        group = [_copy(member, "identical", SAME_BYTES, info) for member in rest]
         for file in others:
             tick()
             relation, loss = self.compared(best, file)
-            merits |= dict.fromkeys(relation.merits()[:MOST_REASONS])
+            merits.update(relation.merits()[:MOST_REASONS])
             kind: Kind = "edited" if relation.edit else "resized"
             for member in self.twins[file]:
-                copy = _copy(member, kind, loss or "resized or recompressed", spare=not loss)
+                copy = _copy(
+                    member, kind, loss or "resized or recompressed", None if loss else info
+                )
                 size = np.tile(member.cell("size")[0], 2)
                 copy.differences = [*map(tuple, (relation.places * size).round().tolist())]
                 group.append(copy)
-                members.append(member)
-        if reasons := sorted(merits, key=lambda merit: -merit.weight)[:MOST_REASONS]:
-            group[0].why = ", ".join(merit.words for merit in reasons)
-        for copy, member in zip(group, members, strict=True):
-            if copy.spare and (lacking := own_info(member.record().info, info)):
-                copy.spare, copy.why = False, f"has its own {', '.join(lacking)}"
-        return [group[0], *sorted(group[1:], key=lambda copy: get_args(Kind).index(copy.kind))]
+        reasons = [merit.words for merit in Merit if merit in merits][:MOST_REASONS]
+        head = _copy(first, "best", ", ".join(reasons) or "as good as the others", None)
+        return [head, *sorted(group, key=lambda copy: get_args(Kind).index(copy.kind))]
 
     def _original(self, file: int) -> Original | None:
         original = self._decoded.pop(file, None)
@@ -125,13 +120,11 @@ def _place_among_twins(member: Member) -> tuple[bool, int]:
     return not member.holding.name, -len(member.record().info.model_dump(exclude_defaults=True))
 
 
-def _copy(member: Member, kind: Kind, why: str, *, spare: bool = False) -> Copy:
+def _copy(member: Member, kind: Kind, why: str, best: Info | None) -> Copy:
+    """Given the best copy's info, it is spare unless it says more."""
     record, collection = member.record(), member.holding.name
-    return Copy(
-        id=record.id,
-        kind=kind,
-        spare=spare,
-        why=why,
-        collection=collection,
-        version=record.sequence,
-    )
+    copy = Copy(id=record.id, kind=kind, why=why, collection=collection, version=record.sequence)
+    if best:
+        copy.spare = not (loss := own_info(record.info, best))
+        copy.why = loss or why
+    return copy

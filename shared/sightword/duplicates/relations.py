@@ -48,7 +48,9 @@ class Relation(NamedTuple):
 def relate(a: Original, b: Original, placed: np.ndarray | None) -> Relation:
     """`placed` maps A onto B, in shares of their frames, if it is known."""
     evidence = weigh(a, b, placed)
-    if edit := OTHER_FRAMES if a.frame_count != b.frame_count else _reframing(a, b, placed):
+    if a.frame_count != b.frame_count:
+        return Relation(evidence, OTHER_FRAMES)
+    if edit := _reframing(a, b, placed):
         return Relation(evidence, edit)
     change, places = residual(a.pixels, b.pixels)
     edit = CHANGES[change] or _in_further_frames(a, b) or _in_grain(a, b)
@@ -61,8 +63,12 @@ def would_be_lost(best: Original, copy: Original, relation: Relation) -> str | N
         return f"a {copy.record.format} file holds more than pixels"
     if best.record.format == "RAW":
         return "developed from camera raw"
-    if lacking := sorted(copy.extras - best.extras) + own_info(copy.info, best.info):
-        return f"has its own {', '.join(lacking)}"
+    if extras := copy.extras - best.extras:
+        return f"has its own {', '.join(sorted(extras))}"
+    if said := own_info(copy.info, best.info):
+        return said
+    if copy.record.size == best.record.size:  # as when a phone blanks the location in a copy
+        return "differs in data that is not read"
     lead = total({m: amount for m, amount in relation.evidence.items() if m not in OF_THE_FILE})
     is_larger = math.prod(copy.size) > math.prod(best.size)
     if lead < (SURE if is_larger else -SLIGHT):
@@ -98,6 +104,5 @@ def _in_grain(a: Original, b: Original) -> str | None:
     if (a.size, a.record.format) != (b.size, b.record.format):  # unlike two shots of a burst
         return None
     pair = lineage.overlaid(a, b, UNMOVED)
-    return (
-        "another shot" if pair and lineage.are_two_exposures(pair, a.lattice, b.lattice) else None
-    )
+    are_two = pair and lineage.are_two_exposures(pair, a.lattice, b.lattice)
+    return "another shot" if are_two else None

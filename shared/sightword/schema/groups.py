@@ -28,16 +28,12 @@ def spare_bytes(groups: list[list[Copy]]) -> int:
     return sum(copy.image.size for group in groups for copy in group if copy.spare and copy.image)
 
 
-def own_info(copy: Info, best: Info) -> list[str]:
-    """The fields in which a copy says something that the best one does not."""
-    return [
-        name
-        for name, value in copy
-        if value
-        and (
-            set(value) - set(best.keywords) if name == "keywords" else value != getattr(best, name)
-        )
-    ]
+def own_info(copy: Info, best: Info) -> str | None:
+    """In words, what a copy says about itself that the best one does not."""
+    keywords = [word for word in copy.keywords if word not in best.keywords]
+    said = dict(copy) | {"keywords": keywords}
+    names = [name for name, value in said.items() if value and value != getattr(best, name)]
+    return f"has its own {', '.join(names).replace('taken', 'date')}" if names else None
 
 
 class Relocation(Schema):

@@ -59,8 +59,8 @@ def with_new_best(group: list[Copy], best: Copy, old: Copy) -> list[Copy]:
         elif not are_twins:
             copy.kind = "edited" if "edited" in (copy.kind, best.kind) else "resized"
             copy.spare, copy.why, copy.differences = False, "may be better than this best copy", []
-        if copy.spare and (lacking := own_info(copy.image.info, best.image.info)):
-            copy.spare, copy.why = False, f"has its own {', '.join(lacking)}"
+        if copy.spare and (said := own_info(copy.image.info, best.image.info)):
+            copy.spare, copy.why = False, said
     best.why = old.why if are_twins else "the better one is gone or in doubt"
     best.kind, best.spare, best.differences = "best", False, []
     return [best, *others]
@@ -96,7 +96,10 @@ def _checked(group: list[Entry]) -> list[Copy]:
     if not fit and not old.collection:
         return []
     twins = [entry for entry in fit if entry.copy.kind in ("best", "identical")]
-    best = min(twins or fit[:1] or entries[:1], key=lambda entry: entry.state is not State.PRESENT)
+    best = max(
+        twins or fit[:1] or entries[:1],
+        key=lambda entry: (entry.state is State.PRESENT, len(entry.copy.links)),
+    )
     copies = [entry.copy for entry in entries]
     if best.copy is not old:
         copies = with_new_best(copies, best.copy, old)

@@ -57,32 +57,31 @@ def undo_move(collection: Primitives, folder: AnyPath) -> list[Relocation]:
     """Put back every file that was moved into `folder`, and restore its picture."""
     journal = Journal(to_path(folder).resolve())
     lines = journal.lines()
-    left = [line for line in lines if line.collection != collection.name]
-    if len(left) == len(lines):
-        whose = f"; its files came from {left[0].collection!r}" if left else ""
+    own = [(n, line) for n, line in enumerate(lines) if line.collection == collection.name]
+    if not own:
+        problem = f"{path_text(folder)} has no record of moves from {collection.name!r}"
         raise NotFound(
-            f"{path_text(folder)} has no record of moves from {collection.name!r}{whose}"
+            problem + (f"; its files came from {lines[0].collection!r}" if lines else "")
         )
-    results, back = [], []
-    for line in reversed([line for line in lines if line.collection == collection.name]):
+    results, back = [], {}
+    for number, line in reversed(own):
         moved, home = journal.folder / line.target, Path(line.source)
         try:
             if move_back(moved, home):
                 results.append(_moved(line, moved, home))
-            back.append(line)
+            back[number] = line
         except OSError as error:
             results.append(_failure(line.id, error))
-            left.append(line)
         with suppress(OSError):  # at the first that is not empty
             for parent in Path(line.target).parents[:-1]:
                 with suppress(FileNotFoundError):
                     (journal.folder / parent).rmdir()
-    for some in chunks(back, AT_ONCE):
+    for some in chunks(back.values(), AT_ONCE):
         # A picture that has been erased since comes back with the next `add`.
         restorations = [Move(id=e.id, action=action) for e in some for action in BACK_IN_STEP]
         collection.wait(collection.submit_moves(restorations))
         _take_back_metadata(collection, [line for line in some if line.carried])
-    journal.keep_only([line for line in lines if line in left])
+    journal.keep_only([line for number, line in enumerate(lines) if number not in back])
     return results
 
 
