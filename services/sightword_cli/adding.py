@@ -1,5 +1,6 @@
 """`add`, `restore` and `export`."""
 
+import itertools
 import sys
 import time
 from typing import TYPE_CHECKING, Annotated
@@ -136,15 +137,19 @@ def _watch(session: Session, paths: list[str], in_place: bool, metadata: str | N
     from sightword.transfer.watching import watch_paths
     from sightword_cli.progress import Progress
 
-    with session.open() as collection, Progress() as progress:
-        summaries = watch_paths(
-            collection, paths, in_place=in_place, metadata=metadata, watch=progress.summary
-        )
-        for number, summary in enumerate(summaries):
+    def show(summary: "Summary") -> None:
+        if first is None:  # later syncs are short, and a bar would stand there between them
+            progress.summary(summary)
+
+    first = None
+    with session.open() as collection:
+        syncs = watch_paths(collection, paths, in_place=in_place, metadata=metadata, watch=show)
+        with Progress() as progress:
+            first = next(syncs)
+        output.note("Watching for changes; Ctrl-C stops.")
+        for summary in itertools.chain([first], syncs):
             _report(session, summary, time.strftime("at %H:%M:%S"), described=bool(metadata))
             sys.stdout.flush()
-            if not number:
-                output.note("Watching for changes; Ctrl-C stops.")
     return True
 
 

@@ -132,6 +132,11 @@ def test_a_copy_has_its_pictures_metadata_or_inherits_it(collection, photos):
     assert numbers(collection) == AS_ADDED | {"photos/copy.jpg": 1, "photos/twin.jpg": 4}
 
 
+def test_each_copy_of_a_retagged_picture_has_its_metadata(collection, photos):
+    sync(collection, fill(photos, dict.fromkeys(["1.jpg", "2.jpg", "new.jpg"], retagged(jpeg(1)))))
+    assert numbers(collection) == AS_ADDED | {"photos/2.jpg": 1, "photos/new.jpg": 1}
+
+
 def test_a_new_photo_over_an_old_one_keeps_the_ids_metadata(collection, photos):
     assert sync(collection, fill(photos, {"1.jpg": 9})) == {"replaced": 1, "unchanged": 2}
     assert numbers(collection) == AS_ADDED
@@ -289,7 +294,7 @@ def test_recycle_bins_are_skipped(collection, photos):
     assert sync(collection, photos) == {"added": 1, "removed": 1, "unchanged": 2, "skipped": 5}
 
 
-def test_a_sidecar_reaches_a_pictures_info(collection, photos):
+def test_a_sidecar_reaches_a_pictures_info(collection, new_collection, photos, tmp_path):
     def title():
         return collection.get("photos/1.jpg").info.title
 
@@ -305,6 +310,9 @@ def test_a_sidecar_reaches_a_pictures_info(collection, photos):
     assert counts(add_paths(collection, photos)) == {"unchanged": 4, "skipped": 3}
     add_paths(collection, fill(photos, {"1.xmp": xmp("The quay")}))
     assert title() == "The quay"
+    collection.export(tmp_path / "export")
+    add_paths(imported := new_collection(), tmp_path / "export")
+    assert imported.get("photos/1.jpg").info.title == "The quay"
     (photos / "1.xmp").unlink()
     add_paths(collection, photos)
     assert title() is None

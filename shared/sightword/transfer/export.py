@@ -42,8 +42,7 @@ def export(
                 else:
                     file = names.choose(record)
                     # Listed first, so that `add` names the file at which an export broke off.
-                    entry = listing.Entry(file=file, id=record.id, metadata=record.metadata)
-                    lines.write(entry.model_dump_json() + "\n")
+                    lines.write(listing.Entry.of(record, file).model_dump_json() + "\n")
                     (target / file).parent.mkdir(parents=True, exist_ok=True)
                     with (target / file).open("xb") as original:
                         original.write(data)

@@ -41,6 +41,8 @@ class Folder:
                 entry = exported.pop(inside, None)
                 if entry and isinstance(found, File):
                     found = found._replace(id=entry.id, metadata=entry.metadata)
+                    if entry.sidecar and not found.sidecar:
+                        found = found._replace(sidecar=(listing.NAME, "listed"), info=entry.sidecar)
                 yield found
         for inside, entry in (exported or {}).items():
             error = NotFound(f"{self._shown(inside)} is missing from the export")

@@ -8,7 +8,7 @@ import pydantic
 
 from sightword.errors import InvalidRequest
 from sightword.interface.inputs import path_text
-from sightword.schema import Id, Metadata, Schema, explain
+from sightword.schema import Id, Info, Metadata, Record, Schema, explain, omitted_when_none
 
 NAME = "sightword-export.jsonl"
 
@@ -17,6 +17,13 @@ class Entry(Schema):
     file: str  # inside the folder; only ever compared with what a walk finds there, never opened
     id: Id
     metadata: Metadata = {}  # noqa: RUF012
+    sidecar: Info | None = omitted_when_none()
+
+    @classmethod
+    def of(cls, record: Record, file: str) -> "Entry":
+        sidecar = record.source and record.source.sidecar
+        info = sidecar.info if sidecar else None
+        return cls(file=file, id=record.id, metadata=record.metadata, sidecar=info)
 
 
 def read(folder: Path) -> dict[str, Entry] | None:

@@ -32,6 +32,7 @@ class Matching:
         self._survey, self._collection = survey, survey.collection
         self.claims: dict[str, Arrival] = {}  # by the record's id
         self.homes: dict[str, str] = {}  # by id: where an unseen record's file should be now
+        self.copies: dict[Arrival, Record] = {}  # further files of a picture with a new header
         self.superseded: set[str] = set()  # ids of those whose new files hold all their pixels
 
     def run(self) -> None:
@@ -82,14 +83,16 @@ class Matching:
     def bequests(self, leaving: Sequence[Record]) -> list[Edit]:
         """A picture's metadata passes to the copies of it that stay, if they have none."""
         described = [record for record in leaving if record.metadata]
-        lookups = (Lookup(id="-", sha256=record.sha256) for record in described)
         edits = {}
-        for record, known in zip(described, self._survey.look_up(lookups), strict=True):
-            twins = [twin for twin in known.by_content if self._stays(twin)]
-            for heir in twins or self._retagged(record):
-                if not heir.metadata:
-                    edits[heir.id] = Edit(id=heir.id, metadata=record.metadata, merge=True)
+        for record, heirs in zip(described, self._survey.each(self._heirs, described), strict=True):
+            for heir in heirs:
+                edits[heir.id] = Edit(id=heir.id, metadata=record.metadata, merge=True, expected={})
         return list(edits.values())
+
+    def _heirs(self, record: Record) -> list[Record]:
+        (known,) = self._collection.lookup([Lookup(id="-", sha256=record.sha256)])
+        twins = [twin for twin in known.by_content if self._stays(twin)]
+        return [heir for heir in twins or self._retagged(record) if not heir.metadata]
 
     def _stays(self, record: Record) -> bool:
         if arrival := self.claims.get(record.id):
@@ -174,7 +177,7 @@ class Matching:
                         self.homes[record.id] = root + path_of(record).removeprefix(former)
 
     def _match_by_pixels(self) -> bool:
-        """Whether any file may have been matched."""
+        """Whether any file was matched."""
         survey = self._survey
         unknown = [
             arrival
@@ -184,22 +187,24 @@ class Matching:
         ]
         if not unknown:
             return False
+        by_content = set(self.claims)
         if left := self.unclaimed():
             self._match_in_place(unknown, left)
         unknown = [arrival for arrival in unknown if not arrival.record]
         missing = (record for record in self._collection.records(missing=True) if record.metadata)
         lost = {r.id: r for r in (*left, *self._strays(unknown, left), *missing)}
-        if lost := {id: record for id, record in lost.items() if id not in self.claims}:
-            self._match_elsewhere(unknown, list(lost.values()))
-        return bool(lost)
+        unaccounted = [record for id, record in lost.items() if id not in by_content]
+        if unaccounted and unknown:
+            self._match_elsewhere(unknown, unaccounted)
+        return len(self.claims) > len(by_content)
 
     def _strays(self, unknown: list[Arrival], left: list[Record]) -> Iterator[Record]:
         """Pictures of other folders, whose files may have come here with new headers."""
-        if not self._collection.page(1).total:
+        if not (unknown and self._collection.page(1).total):
             return
         # A file that would take on another picture's metadata is always searched for.
         described = {self.homes[record.id] for record in left if record.metadata}
-        sample = set(unknown[:: -(-len(unknown) // SEARCHES) or 1])
+        sample = set(unknown[:: -(-len(unknown) // SEARCHES)])
         sought = [a for a in unknown if a in sample or a.file.path in described]
         found = self._survey.each(lambda a: self._lookalikes(Encoded(_content(a))), sought)
         folders = set()
@@ -257,14 +262,18 @@ class Matching:
             return [known[i][0] for i in likeness.nearest(thumbnails, small)]
 
         for arrival, records in zip(arrivals, self._survey.each(candidates, arrivals), strict=True):
-            for record in islice((r for r in records if r.id not in self.claims), CLOSE_LOOKS):
+            for record in sorted(records, key=lambda r: r.id in self.claims)[:CLOSE_LOOKS]:
                 if not arrival.record:
                     found = likeness.compare(self._collection, record, _content(arrival))
                     self._accept(arrival, record, found)
 
     def _accept(self, arrival: Arrival, record: Record, likeness: str) -> None:
-        if likeness != "different":
-            self.claim(arrival, record)
+        if likeness == "different":
+            return
+        if record.id in self.claims:
+            self.copies[arrival] = record
+            return
+        self.claim(arrival, record)
         if likeness == "superseded":
             self.superseded.add(record.id)
 

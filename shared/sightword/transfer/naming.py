@@ -46,11 +46,11 @@ class Naming:
                     self._give(arrival, id)
                 else:
                     unnamed[arrival.origin.root].append(arrival)
+        self._look_up(arrival.file.id for arrivals in unnamed.values() for arrival in arrivals)
         for root, arrivals in unnamed.items():
             self._name(root, arrivals)
 
     def _name(self, root: str, arrivals: Sequence[Arrival]) -> None:
-        self._look_up(arrival.file.id for arrival in arrivals)
         flexible = []
         for arrival in arrivals:
             if self._is_fixed(arrival):

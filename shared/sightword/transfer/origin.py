@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 from sightword.errors import SightwordError
 from sightword.interface.bins import is_bin
 from sightword.pictures import formats
-from sightword.schema import Outcome, Source
+from sightword.schema import Info, Outcome, Source
 from sightword.transfer.summary import failure
 
 # What file servers and other systems keep among the pictures.
@@ -25,6 +25,7 @@ class File(NamedTuple):
     modified: str
     metadata: dict[str, Any] | None = None  # only in an export, which then gives the id too
     sidecar: tuple[str, str] | None = None  # the path of its XMP file, and that one's `modified`
+    info: Info | None = None  # only in an export: what its sidecar had said
 
     @property
     def source(self) -> Source:

@@ -200,6 +200,8 @@ class Plan:
     def _inherited(self, arrival: Arrival) -> dict[str, Any] | None:
         """A copy has the metadata of its picture. None leaves it that of its id."""
         twins = [] if arrival.is_exported else self._survey.twins.get(arrival.sha256 or "", [])
+        if original := self._matching.copies.get(arrival):
+            return original.metadata
         described = [twin.metadata for twin in twins if twin.metadata]
         if described and all(metadata == described[0] for metadata in described):
             return described[0]
@@ -220,7 +222,8 @@ class Plan:
         if arrival.file.sidecar:
             path, modified = arrival.file.sidecar
             try:
-                info = sidecars.read(arrival.origin.read(arrival.file._replace(path=path)), path)
+                beside = arrival.file._replace(path=path)
+                info = arrival.file.info or sidecars.read(arrival.origin.read(beside), path)
                 source.sidecar = checked(Sidecar, modified=modified, info=info)
             except InvalidRequest as error:
                 self._summary.warnings.append(f"{arrival.file.name} has no sidecar's info: {error}")

@@ -12,6 +12,7 @@ from datetime import datetime
 from itertools import islice
 from typing import Literal, NamedTuple, TypeVar
 
+from sightword import limits
 from sightword.errors import InvalidRequest, NotFound
 from sightword.interface.inputs import path_text, text_path
 from sightword.interface.primitives import Primitives
@@ -26,6 +27,7 @@ LOOKUPS = 500  # asked at a time: few requests, yet progress keeps moving on a s
 READERS = 4  # threads, which hide the latency of a bucket or a network disk
 
 T = TypeVar("T")
+U = TypeVar("U")
 
 
 def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
@@ -90,7 +92,7 @@ class Survey:
 
     def run(self) -> None:
         walked = [(origin, self._walk(origin)) for origin in self._origins]
-        folders = self.named - self._files.keys()
+        folders = {f for f in self.named - self._files.keys() if len(f) <= limits.SOURCE_LENGTH}
         self.folders = sorted(f for f in folders if folders.isdisjoint([*lineage(f)][1:]))
         unchanged = self._compare()
         self.summary.unchanged += len(unchanged)
@@ -107,11 +109,11 @@ class Survey:
         for chunk in chunks(lookups, LOOKUPS):
             yield from self.collection.lookup(chunk)
 
-    def each(self, function: Callable[[Arrival], T], arrivals: Sequence[Arrival]) -> Iterator[T]:
-        """For work that reads the files."""
-        self.summary.stage, self.summary.done, self.summary.total = "comparing", 0, len(arrivals)
+    def each(self, function: Callable[[T], U], items: Sequence[T]) -> Iterator[U]:
+        """For slow work, on threads and with progress."""
+        self.summary.stage, self.summary.done, self.summary.total = "comparing", 0, len(items)
         with ThreadPoolExecutor(READERS) as readers:
-            for chunk in chunks(arrivals, 4 * READERS):
+            for chunk in chunks(items, 4 * READERS):
                 yield from readers.map(function, chunk)
                 self.summary.done += len(chunk)
                 self._watch(self.summary)

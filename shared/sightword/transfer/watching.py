@@ -103,23 +103,25 @@ def _changes(
     while not stop.is_set():
         # A folder that is replaced, as by mounting a disk, has to be watched afresh.
         disks = [_identity(root) for root in roots]
-        if present := [root for root, disk in zip(roots, disks, strict=True) if disk]:
-            events = watchfiles.watch(
-                *present,
-                watch_filter=matters,
-                debounce=int(1000 * TICK),
-                rust_timeout=int(1000 * TICK),
-                yield_on_timeout=True,
-                stop_event=stop,
-                ignore_permission_denied=True,
-            )
+        present = [root for root, disk in zip(roots, disks, strict=True) if disk]
+        events = watchfiles.watch(
+            *present,
+            watch_filter=matters,
+            debounce=int(1000 * TICK),
+            rust_timeout=int(1000 * TICK),
+            yield_on_timeout=True,
+            stop_event=stop,
+            ignore_permission_denied=True,
+        )
+        try:
             with closing(events):
                 for changes in events:
                     yield {path_text(path) for _, path in changes}
                     if disks != [_identity(root) for root in roots]:
                         break
-        elif stop.wait(TICK) or not any(map(_identity, roots)):
-            continue
+        # A name that is not UTF-8, or more folders than the system can watch: any may have changed.
+        except (RuntimeError, OSError, UnicodeError):
+            stop.wait(QUIET)
         if not stop.is_set():
             yield {path_text(root) for root in roots}
 
