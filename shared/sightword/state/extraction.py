@@ -18,8 +18,8 @@ from sightword.runtime.threads import ParallelMap
 from sightword.runtime.timing import stage
 from sightword.schema import Detail
 from sightword.state import attempts
+from sightword.state.cells import encode
 from sightword.state.packs import About, Cells, cell_name, preview_name
-from sightword.storage import files
 
 PREVIEW_SIDE = 320
 
@@ -80,7 +80,7 @@ class Extraction:
     def keep(self, name: str, cell: Cell, pixels: np.ndarray) -> None:
         with stage("extract"):
             features = cell.features.extract(pixels, cell.view.box[2:])
-        self.cells[name] = np.frombuffer(b"".join(files.encode(None, features)), np.uint8)
+        self.cells[name] = encode(features)
 
 
 def extract(

@@ -16,10 +16,10 @@ from sightword.pictures.decode import decode
 from sightword.runtime.threads import ParallelMap
 from sightword.schema import Settings
 from sightword.state import models
+from sightword.state.cells import decode as decode_cell
 from sightword.state.extraction import Cell, Effort, Extraction, Recipe, extract
 from sightword.state.originals import best_copy, read_original  # noqa: F401
 from sightword.state.packs import About, Cells, Pack, cell_name, preview_name
-from sightword.storage import files
 from sightword.storage.repository import Repository
 
 BLANK = np.full((8, 8, 3), 128, np.uint8)
@@ -98,8 +98,8 @@ def described(
 ) -> Described:
     wanted = recipe.cells(picture.slot, picture.about)
     views: dict[View, Features] = {cell.view: {} for cell in wanted.values()}
-    for name, cell in chosen.items():  # the pack's checksum covers each
-        views[cell.view] |= files.decode(name, cells[name].data, verified_bytes=0).arrays
+    for name, cell in chosen.items():
+        views[cell.view] |= decode_cell(cells[name])
     have = {(cell.features.name, cell.view) for cell in chosen.values()}
     for cell in wanted.values():
         if (cell.features.name, cell.view) not in have and cell.view in views:
