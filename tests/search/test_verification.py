@@ -5,6 +5,7 @@ import pytest
 from sightword.features.extraction import extract
 from sightword.features.geometry import STEPS, Geometry
 from sightword.search import ransac
+from sightword.search.polygons import quadrilateral
 from sightword.search.verification import verify_either_way
 from tests.samples import synthetic
 
@@ -69,7 +70,8 @@ def test_a_slanted_view_of_a_part_is_outlined(mirrored):
 
     assert verified.is_match
     assert verified.mirrored == mirrored
-    np.testing.assert_allclose(verified.outline(), corners, atol=4)
+    assert verified.is_whole
+    np.testing.assert_allclose(quadrilateral(verified.overlap) * max(SIZE), corners, atol=4)
 
 
 @pytest.mark.parametrize("shared", ["logo", "caption", "frame"])

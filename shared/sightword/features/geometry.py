@@ -24,8 +24,12 @@ class Geometry(NamedTuple):
         size, points = features["size"], features["points"]
         units = np.array([*[STEPS / size.max()] * 3, 2**16 / (2 * np.pi)], np.float32)
         places = np.rint(points * units).astype(np.int32).astype(np.uint16)
-        sides = features["descriptors"].astype(np.float32) @ PLANES[:-1] > PLANES[-1]
-        return cls(size, places, np.packbits(sides, axis=1).view(np.uint64))
+        return cls(size, places, cls.codes_of(features["descriptors"]))
+
+    @staticmethod
+    def codes_of(descriptors: np.ndarray) -> np.ndarray:
+        sides = descriptors.astype(np.float32) @ PLANES[:-1] > PLANES[-1]
+        return np.packbits(sides, axis=1).view(np.uint64)
 
     @classmethod
     def stored(cls, cell: Callable[[str], np.ndarray]) -> Self:

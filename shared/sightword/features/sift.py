@@ -17,6 +17,8 @@ CELLS, DIRECTIONS = 4, 8
 LENGTH = 512
 # Reorders a descriptor into that of the same spot in the mirrored picture.
 MIRRORED = np.arange(128).reshape(CELLS, CELLS, DIRECTIONS)[::-1, :, -np.arange(DIRECTIONS)].ravel()
+# And into that of the negative, where the patch and all its gradients are turned by half a turn.
+NEGATIVE = np.arange(128).reshape(CELLS, CELLS, DIRECTIONS)[::-1, ::-1].ravel()
 
 # Which peaks are kept: larger ones survive blur and shrinking, and a picture's busiest corner
 # (a caption, say) must not take them all.

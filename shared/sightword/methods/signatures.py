@@ -10,12 +10,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from sightword.features.extraction import Extractor, Features
+from sightword.features.extraction import Features
 from sightword.features.sift import MIRRORED
 from sightword.index.scan import map_for, signature_matches
 from sightword.index.segment import Entry, Segment
 from sightword.methods.options import allow_only, check_bandwidth
-from sightword.methods.protocol import Sample, Scorer, Trained
+from sightword.methods.protocol import Sample, Trained
 from sightword.runtime.kernels import kernel, read_only
 from sightword.runtime.threads import promptly
 from sightword.schema import Settings, VocabularyInfo
@@ -48,10 +48,6 @@ SELECTIVITY = ((1 - np.arange(26) / (BITS / 2)) ** 2.5).astype(np.float32)
 def check(settings: Settings) -> None:
     allow_only(settings, "clustering", "words", "bandwidth")
     check_bandwidth(settings)
-
-
-def extractor(settings: Settings) -> Extractor | None:
-    return None
 
 
 def words_for(pictures: int) -> int:
@@ -97,7 +93,7 @@ def _training_points(descriptors: Sequence[np.ndarray], words: int) -> tuple["Sp
     )
     space, points = Space.fit(drawn[:PCA_POINTS]), np.zeros((max(len(drawn), 1), BITS), np.float32)
     for start in range(0, len(drawn), PCA_POINTS):  # a block at a time, to bound memory
-        points[start : start + PCA_POINTS] = space.project(drawn[start : start + PCA_POINTS])
+        points[start : start + PCA_POINTS] = space.project(drawn[start : start + PCA_POINTS])[0]
     return space, points
 
 
@@ -111,38 +107,63 @@ class Signatures:
         self._tree = Tree(*(read_only(arrays[name]) for name in Tree._fields))
 
     def encode(self, features: Features) -> Entry:
-        points = self._space.project(features["descriptors"][:STORED_WORDS])
-        words, signatures = self._signed(points, self._tree.assign(points, 1, STORED_PROBES))
+        points, _ = self._space.project(features["descriptors"][:STORED_WORDS])
+        words, signatures = _signed(points, self._tree.assign(points, 1, STORED_PROBES), self._tree)
         norm = np.array([max(len(words), 1) ** -0.5], np.float32)
         return Entry(words, signatures, {"norm": norm})
 
-    def scorer(self, segments: Sequence[Segment]) -> Scorer:
-        lengths = np.diff(sum(segment.postings.starts.astype(np.int64) for segment in segments))
+    def scorer(self, segments: Sequence[Segment]) -> "SignatureScorer":
+        return SignatureScorer(self._space, self._tree, segments)
+
+
+class Quantised(NamedTuple):
+    """A query's descriptors with their words, so that many subsets of them can be scored."""
+
+    points: np.ndarray
+    words: np.ndarray  # several for each point
+    keypoints: np.ndarray  # which descriptor each point came from
+
+    def only(self, chosen: np.ndarray) -> "Quantised":
+        """`chosen` is a mask over the descriptors."""
+        kept = chosen[self.keypoints]
+        return Quantised(*(array[kept] for array in self))
+
+
+class SignatureScorer:
+    def __init__(self, space: "Space", tree: Tree, segments: Sequence[Segment]) -> None:
+        self._space, self._tree, self._segments = space, tree, segments
+        self._lengths = np.diff(sum(s.postings.starts.astype(np.int64) for s in segments))
+        self._parallel = map_for(sum(map(len, segments)))
+
+    def __call__(self, query: Features) -> list[np.ndarray]:
+        return self.scan(self.quantise(query["descriptors"]))
+
+    def quantise(self, descriptors: np.ndarray) -> Quantised:
+        points, keypoints = self._space.project(descriptors, UNDECIDED)
         assign = partial(self._tree.assign, words=QUERY_WORDS, probes=QUERY_PROBES)
-        parallel = map_for(sum(map(len, segments)))
+        words = np.concatenate([*promptly(assign, np.array_split(points, 2))])
+        return Quantised(points, words, keypoints)
 
-        def score(query: Features) -> list[np.ndarray]:
-            points = self._space.project(query["descriptors"], UNDECIDED)
-            assigned = np.concatenate([*promptly(assign, np.array_split(points, 2))])
-            words, signatures = self._signed(points, assigned)
-            if lengths[words].sum() > MOST_POSTINGS:  # the commonest words cost most and tell least
-                rarest = np.argsort(lengths[words], kind="stable")
-                kept = np.sort(rarest[lengths[words[rarest]].cumsum() <= MOST_POSTINGS])
-                words, signatures = words[kept], signatures[kept]
-            selectivity = SELECTIVITY * (max(len(words), 1) / QUERY_WORDS) ** -0.5
+    def scan(self, query: Quantised) -> list[np.ndarray]:
+        words, signatures = _signed(query.points, query.words, self._tree)
+        lengths = self._lengths[words]
+        if lengths.sum() > MOST_POSTINGS:  # the commonest words cost most and tell least
+            rarest = np.argsort(lengths, kind="stable")
+            kept = np.sort(rarest[lengths[rarest].cumsum() <= MOST_POSTINGS])
+            words, signatures = words[kept], signatures[kept]
+        selectivity = SELECTIVITY * (max(len(words), 1) / QUERY_WORDS) ** -0.5
 
-            def scan(segment: Segment) -> np.ndarray:
-                totals = signature_matches(words, signatures, selectivity, *segment.postings)
-                totals = totals[: len(segment)] * segment.columns["norm"].values
-                return np.minimum(totals, 1, out=totals)
+        def scan(segment: Segment) -> np.ndarray:
+            totals = signature_matches(words, signatures, selectivity, *segment.postings)
+            totals = totals[: len(segment)] * segment.columns["norm"].values
+            return np.minimum(totals, 1, out=totals)
 
-            return list(parallel(scan, segments))
+        return list(self._parallel(scan, self._segments))
 
-        return score
 
-    def _signed(self, points: np.ndarray, assigned: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        order = np.argsort(assigned, axis=None, kind="stable")
-        return _aggregate(points, assigned, order, self._tree.centres)
+def _signed(points: np.ndarray, assigned: np.ndarray, tree: Tree) -> tuple[np.ndarray, np.ndarray]:
+    order = np.argsort(assigned, axis=None, kind="stable")
+    return _aggregate(points, assigned, order, tree.centres)
 
 
 class Space(NamedTuple):
@@ -159,22 +180,29 @@ class Space(NamedTuple):
         odd = (descriptors.astype(np.float32) - descriptors[:, MIRRORED]) / 2
         widest = Pca.fit(np.concatenate([odd, -odd]), 1)
         handedness = widest.components[:, 0] / np.sqrt(widest.variances[0] + 1)
-        pca = Pca.fit(_right_handed(descriptors, handedness, 0), BITS)
+        pca = Pca.fit(_right_handed(descriptors, handedness, 0)[0], BITS)
         scale = (pca.variances.sum() + 1) ** -0.5  # so that a bandwidth means the same everywhere
         turn, _ = np.linalg.qr(np.random.default_rng(0).standard_normal((BITS, BITS)))
         return cls(handedness, pca.mean, (pca.components * scale @ turn).astype(np.float32))
 
-    def project(self, descriptors: np.ndarray, undecided: float = 0) -> np.ndarray:
-        """Descriptors whose handedness is within `undecided` of zero give a point for each hand."""
-        return (
-            _right_handed(descriptors, self.handedness, undecided) - self.mean
-        ) @ self.projection
+    def project(
+        self, descriptors: np.ndarray, undecided: float = 0
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Points, and the row of each one's descriptor.
+
+        Descriptors whose handedness is within `undecided` of zero give a point for each hand.
+        """
+        handed, rows = _right_handed(descriptors, self.handedness, undecided)
+        return (handed - self.mean) @ self.projection, rows
 
 
-def _right_handed(descriptors: np.ndarray, handedness: np.ndarray, undecided: float) -> np.ndarray:
+def _right_handed(
+    descriptors: np.ndarray, handedness: np.ndarray, undecided: float
+) -> tuple[np.ndarray, np.ndarray]:
     hands = descriptors @ handedness
-    mirrored = descriptors[hands < undecided][:, MIRRORED]
-    return np.concatenate([descriptors[hands >= -undecided], mirrored])
+    right, left = np.flatnonzero(hands >= -undecided), np.flatnonzero(hands < undecided)
+    handed = np.concatenate([descriptors[right], descriptors[left][:, MIRRORED]])
+    return handed, np.concatenate([right, left])
 
 
 @kernel

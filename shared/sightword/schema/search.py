@@ -34,6 +34,7 @@ class Hit(Schema):
     query_outline: list[Point] | None = None  # and in the query
     differences: list[list[Point]] = []  # where the two disagree, in the stored image
     thing: int | None = None  # numbers the things in the query; hits of one thing share it
+    provisional: bool = False  # from a quick search that a closer look may improve on
     page: int | None = None  # counted from 1, in a file that has pages
     metadata: dict[str, Any] = {}
     width: int

@@ -1,154 +1,172 @@
-"""Searching one snapshot: a shortlist by words, reordered by other evidence, then verified."""
+"""Searching one snapshot: a glance, a closer look if that does not settle it, and the ranking."""
 
-import heapq
-from collections.abc import Sequence
-from functools import partial
-from typing import NamedTuple
+import copy
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from itertools import chain, islice
 
 import numpy as np
 
-from sightword.features import perceptual_hash
-from sightword.features.extraction import Features
-from sightword.features.geometry import Geometry
-from sightword.features.perceptual_hash import ALL_BITS, COLOUR_BITS
-from sightword.index import scan
 from sightword.index.catalogue import Catalogue
 from sightword.methods.protocol import Model
-from sightword.runtime.threads import ahead, promptly
+from sightword.methods.signatures import SignatureScorer
+from sightword.runtime.threads import ahead
 from sightword.runtime.timing import stage
-from sightword.schema import Verdict
-from sightword.search import similar
-from sightword.search.verdicts import RICH, boost, score_of, verdict_of
-from sightword.search.verification import Verified, verify_either_way
-from sightword.vocabulary.embeddings import LENGTH
+from sightword.search import escalation, glance
+from sightword.search.fusion import Opinion
+from sightword.search.gallery import COLOUR_FLOOR, IndexGallery, ReadPage
+from sightword.search.judgement import judge
+from sightword.search.ranking import Evidence, Found, descending, ranked
+from sightword.search.scene import Scene
+from sightword.search.sightings import Sighting
+from sightword.search.verdicts import boost, score_of
 
-SHORTLIST = 64  # by words, and as many by words and colour together
-HASH_WORTH = np.exp(-np.arange(257, dtype=np.float32) / 24)  # by the bits that differ
-BY_HASH = 16  # candidates by perceptual hash, for a query that its keypoints do not settle
-NO_WORDS = 1e-4  # the score of a picture that shares none, so that other evidence can order those
-# Light changes colours and a grey query has none, so unlike colours count against a picture only
-# this far: they leave it this much of the 1.3 that equal colours give.
-COLOUR_FLOOR = 0.3
-EMBEDDING_WEIGHT = 1.5  # the same embedding counts 4.5 times an unrelated one
-# Verification ends after this many candidates in a row fail: once one has matched, and until then.
-PATIENCE = (4, 16)
-MOST_VERIFIED = 32  # unless more hits are asked for
+__all__ = ["Found", "Search", "Searcher"]
 
-UNJUDGED: tuple[Verdict, None] = ("similar", None)
-
-
-class Found(NamedTuple):
-    position: int
-    score: float
-    verdict: Verdict = "similar"
-    verified: Verified | None = None
+HARD_COLOUR_FLOOR = 1.5  # a view that needs a closer look is often one in other light
+BY_THE_MODEL = 64  # of its best pictures are ranked with geometry's
 
 
 class Searcher:
+    """What the searches of one snapshot share."""
+
     def __init__(self, catalogue: Catalogue, model: Model) -> None:
-        self.catalogue = catalogue
-        self._score = model.scorer(catalogue.segments)
+        self.catalogue, self.scorer = catalogue, model.scorer(catalogue.segments)
 
-    def similar(
-        self, embeddings: np.ndarray, permitted: Sequence[np.ndarray], limit: int
-    ) -> list[Found]:
-        with stage("similar"):
-            positions, scores = similar.rank(
-                self.catalogue.matrices("embedding"), permitted, embeddings, limit
-            )
-        return [Found(*pair) for pair in zip(positions.tolist(), scores.tolist(), strict=True)]
 
-    def rank(self, query: Features, permitted: Sequence[np.ndarray], limit: int) -> list[Found]:
-        """By the model's own score, as a paper has it. Verification only adds the verdicts."""
-        with stage("scan"):
-            parts = self._score(query)
-            positions, scores = self._best(parts, permitted, limit), np.concatenate(parts)
-        judged = self._verify(query, Geometry.of(query), positions.tolist())
-        pairs = zip(positions.tolist(), scores[positions].tolist(), strict=True)
-        return [Found(at, score, *judged.get(at, UNJUDGED)) for at, score in pairs]
+class Search:
+    """One query. Its ranking is drawn lazily, so a limit only says where to stop."""
 
-    def match(
-        self, query: Features, embedding: np.ndarray, permitted: Sequence[np.ndarray], limit: int
-    ) -> list[Found]:
-        """By all the evidence: words, embedding, colour and geometry."""
-        coming_geometry = ahead(partial(Geometry.of, query))
-        phash = perceptual_hash.of(query)["perceptual_hash"][0]
-        with stage("scan"):
-            parts = self._score(query)
-            by_words = self._best(parts, permitted, max(limit, SHORTLIST))
-            # Among a million pictures, a hard view shares fewer words than chance gives to some.
-            by_colour_too = self._best(
-                self._weighed(parts, phash, COLOUR_BITS), permitted, SHORTLIST
-            )
-        words = np.concatenate(parts)
-        shortlist = np.union1d(by_words[:SHORTLIST], by_colour_too)
-        strengths = self._strengths(query, embedding, np.union1d(by_words, by_colour_too), words)
-        # In turn by all the evidence and by words alone, since embedding and colour can mislead.
-        ranked = sorted(shortlist.tolist(), key=strengths.__getitem__, reverse=True)
-        turns = [at for pair in zip(ranked, by_words.tolist(), strict=False) for at in pair]
-        turns += by_words[SHORTLIST:].tolist()
-        verify = partial(self._verify, query, coming_geometry())
-        judged = verify(list(dict.fromkeys(turns))[: max(limit, MOST_VERIFIED)])
-
-        if len(query["points"]) < RICH or all(v == "similar" for v, _ in judged.values()):
-            likeness = self._weighed([np.ones_like(part) for part in parts], phash, ALL_BITS)
-            by_hash = self._best(likeness, permitted, max(limit, BY_HASH))
-            strengths |= self._strengths(query, embedding, by_hash, words)
-            unseen = [at for at in by_hash.tolist() if at not in judged]
-            judged |= verify([at for at in unseen if self._alike(query, at)])
-
-        found = []
-        for position in {*judged, *heapq.nlargest(limit, strengths, key=strengths.__getitem__)}:
-            strength = strengths[position]
-            verdict, verified = judged.get(position, UNJUDGED)
-            strength *= boost(verified.central_inliers) if verified else 1
-            found.append(Found(position, score_of(verdict, strength), verdict, verified))
-        digests = self.catalogue.digests
-        return sorted(found, key=lambda one: (-one.score, digests[one.position]))[:limit]
-
-    def _best(
-        self, scores: Sequence[np.ndarray], permitted: Sequence[np.ndarray], count: int
-    ) -> np.ndarray:
-        return scan.best(scores, permitted, self.catalogue.digests, count)
-
-    def _weighed(
-        self, scores: Sequence[np.ndarray], phash: np.ndarray, bits: np.ndarray
-    ) -> list[np.ndarray]:
-        pairs = zip(scores, self.catalogue.matrices("perceptual_hash"), strict=True)
-        parallel = scan.map_for(len(self.catalogue.digests))
-        return list(parallel(lambda p: scan.weighed_by_hash(*p, phash, bits, HASH_WORTH), pairs))
-
-    def _alike(self, query: Features, position: int) -> bool:
-        stored = (self.catalogue.cell(name, position) for name in ("thumbnail", "size"))
-        return perceptual_hash.same_picture(query["thumbnail"], query["size"], *stored)
-
-    def _strengths(
-        self, query: Features, embedding: np.ndarray, positions: np.ndarray, words: np.ndarray
-    ) -> dict[int, float]:
-        gather = self.catalogue.gather
-        embeddings = gather("embedding", positions) @ embedding[0].astype(np.float32) / LENGTH**2
-        colours = gather("histogram", positions) @ query["histogram"][0].astype(np.float32) / 255**2
-        strengths = (
-            (words[positions] + NO_WORDS)
-            * np.exp(EMBEDDING_WEIGHT * embeddings)
-            * (colours + COLOUR_FLOOR)
+    def __init__(
+        self,
+        searcher: Searcher,
+        scene: Scene,
+        embedding: np.ndarray,
+        permitted: Sequence[np.ndarray],
+        read: ReadPage,
+        is_the_query: Callable[[int], bool],
+    ) -> None:
+        self._catalogue, self._scorer, self._look = (
+            searcher.catalogue,
+            searcher.scorer,
+            scene.glance(),
         )
-        return dict(zip(positions.tolist(), strengths.tolist(), strict=True))
+        self._gallery = IndexGallery(
+            searcher.catalogue, searcher.scorer, permitted, scene, embedding, read, is_the_query
+        )
 
-    def _verify(
-        self, query: Features, geometry: Geometry, positions: Sequence[int]
-    ) -> dict[int, tuple[Verdict, Verified]]:
-        judged: dict[int, tuple[Verdict, Verified]] = {}
-        patience = PATIENCE[1]
+    def run(self, limit: int, quick: bool, ask: Callable[[], Opinion | None]) -> list[Found]:
+        """`ask` gives the model's opinion, if the collection has one."""
+        if not isinstance(self._scorer, SignatureScorer):
+            return self._by_method(limit)
+        gallery, opinion = self._gallery, None
+        sightings = first = glance.glance(self._look, gallery)
+        is_hard = not glance.is_settled(self._look, sightings)
+        if is_hard and not quick:
+            coming = cache(ahead(ask))
+            with stage("closer"):
+                sightings = escalation.look_closer(
+                    self._look,
+                    gallery,
+                    first,
+                    lambda: heard.candidates if (heard := coming()) else [],
+                )
+            opinion = coming()
+        head = self._ranked(sightings, is_hard, opinion)
+        verified = [one for one in head if one.verdict != "similar"]
+        more = self._more_matches(sightings, verified) if glance.is_full(first) else ()
+        ranking = self._each_picture_once(chain(verified, more, head, self._by_words()))
+        return [
+            one._replace(provisional=is_hard and quick)
+            for one in islice(descending(ranking), limit)
+        ]
 
-        def judge(position: int) -> tuple[Verdict, Verified]:
-            cell = partial(self.catalogue.cell, position=position)
-            verified = verify_either_way(geometry, Geometry.stored(cell))
-            return verdict_of(verified, query["thumbnail"], cell("thumbnail")), verified
+    def _ranked(
+        self, sightings: Sequence[Sighting], is_hard: bool, opinion: Opinion | None
+    ) -> list[Found]:
+        gallery = self._gallery
+        pool = {*gallery.pool, *(one.position for one in sightings)}
+        pool.update(opinion.best(BY_THE_MODEL) if opinion else ())
+        positions = np.array(sorted(pool), np.int64)
+        floor = HARD_COLOUR_FLOOR if is_hard else COLOUR_FLOOR
+        strengths = dict(
+            zip(
+                positions.tolist(),
+                gallery.strengths(positions, gallery.words, floor).tolist(),
+                strict=True,
+            )
+        )
+        evidence = [
+            Evidence(one.position, strengths[one.position] * boost(one.central_inliers), one)
+            for one in sightings
+        ]
+        best: dict[int, Evidence] = {}
+        for one in [*evidence, *map(Evidence, strengths, strengths.values())]:
+            picture = gallery.picture(one.position)
+            if picture not in best or one.merit > best[picture].merit:
+                best[picture] = one
+        if opinion:
+            fused = opinion.fused({picture: one.strength for picture, one in best.items()})
+            best = {picture: one._replace(strength=fused[picture]) for picture, one in best.items()}
+        return ranked(best.values(), self._catalogue.digests)
 
-        with stage("verify"):  # a few at a time, to share among the cores
-            while patience > 0 and (turn := positions[len(judged) :][: 4 if patience > 2 else 2]):
-                for position, judgement in zip(turn, promptly(judge, turn), strict=True):
-                    judged[position] = judgement
-                    patience = patience - 1 if judgement[0] == "similar" else PATIENCE[0]
-        return judged
+    def _more_matches(
+        self, known: Sequence[Sighting], verified: Sequence[Found]
+    ) -> Iterator[Found]:
+        """A turn at a time, for as long as most of them match."""
+        seen = {one.position for one in known}
+        candidates = (one.position for one in self._by_words() if one.position not in seen)
+        leaders = [one.sighting for one in verified[:1] if one.sighting]
+        latest = len(verified)
+        while 2 * latest >= glance.ENOUGH:
+            turn = glance.verify(self._look, self._gallery, [*islice(candidates, glance.ENOUGH)])
+            judge([*map(copy.copy, leaders), *turn], self._gallery)
+            matches = [one for one in turn if one.is_verified]
+            latest = len(matches)
+            strengths = self._gallery.strengths(
+                np.array([one.position for one in matches], np.int64), self._gallery.words
+            )
+            evidence = (
+                Evidence(one.position, strength * boost(one.central_inliers), one)
+                for one, strength in zip(matches, strengths.tolist(), strict=True)
+            )
+            yield from (one._replace(thing=1) for one in ranked(evidence, self._catalogue.digests))
+
+    def _by_words(self) -> Iterator[Found]:
+        """Every permitted view."""
+        done, words = 0, self._gallery.words
+        while len(positions := self._gallery.by_words(4 * done + 256)) > done:
+            yield from (Found(at, score_of("similar", float(words[at]))) for at in positions[done:])
+            done = len(positions)
+
+    def _by_method(self, limit: int) -> list[Found]:
+        """By the method's own score, as its paper has it. Verification only adds the verdicts."""
+        gallery = self._gallery
+        with stage("scan"):
+            gallery.words = np.concatenate(self._scorer(self._look.scene.features))
+        ranking = self._each_picture_once(self._by_words())
+        positions = [one.position for one in islice(ranking, max(limit, glance.MOST_VERIFIED))]
+        sightings: list[Sighting] = []
+        while len(sightings) < min(limit, len(positions)):
+            turn = glance.verify(self._look, gallery, positions[len(sightings) :])
+            judge(turn, gallery)
+            sightings += turn
+            if not glance.is_full(turn):
+                break
+        judged = {
+            one.position: one
+            for one in ranked(
+                (Evidence(s.position, 0, s) for s in sightings), self._catalogue.digests
+            )
+        }
+        return [
+            judged.get(at, Found(at, 0))._replace(score=float(gallery.words[at]))
+            for at in positions[:limit]
+        ]
+
+    def _each_picture_once(self, found: Iterator[Found]) -> Iterator[Found]:
+        seen = set()
+        for one in found:
+            if (picture := self._gallery.picture(one.position)) not in seen:
+                seen.add(picture)
+                yield one

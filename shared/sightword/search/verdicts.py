@@ -4,7 +4,7 @@ import numpy as np
 
 from sightword.features.perceptual_hash import same_picture
 from sightword.schema import Verdict
-from sightword.search.verification import Verified
+from sightword.search.sightings import Sighting
 
 # Pages of text, or forms, can have equal thumbnails. Where both pictures are rich in keypoints,
 # a duplicate must have a good share of them in common too.
@@ -17,16 +17,25 @@ BANDS: dict[Verdict, tuple[float, float]] = {
     "duplicate": (0.99, 1.0),
 }
 HALF_WAY = 0.1  # the strength that scores in the middle of a band
-CHANCE_INLIERS = 4
-INLIERS_TO_DOUBLE = 4
+CHANCE_INLIERS = 3
+INLIERS_TO_DOUBLE = 2
 
 
-def verdict_of(verified: Verified, thumbnail_a: np.ndarray, thumbnail_b: np.ndarray) -> Verdict:
+def first_impression(sighting: Sighting, thumbnail: np.ndarray) -> None:
+    """Give a verdict by keypoints and thumbnails, which the pixels may yet overturn."""
+    verified, scene = sighting.verified, sighting.look.scene
     keypoints = min(len(verified.a.places), len(verified.b.places))
-    plausible = keypoints < RICH or verified.inliers >= SHARE_OF_DUPLICATE * keypoints
-    if plausible and same_picture(thumbnail_a, verified.a.size, thumbnail_b, verified.b.size):
-        return "duplicate"
-    return "match" if verified.is_match else "similar"
+    if (
+        sighting.look.is_glance
+        and sighting.view.is_whole
+        and (keypoints < RICH or verified.inliers >= SHARE_OF_DUPLICATE * keypoints)
+        and same_picture(scene.features["thumbnail"], verified.a.size, thumbnail, verified.b.size)
+    ):
+        sighting.is_whole_frame = True
+        sighting.impression = "match" if scene.is_altered else "duplicate"
+    elif verified.is_match:
+        sighting.impression = "match"
+    sighting.verdict = sighting.impression
 
 
 def boost(inliers: float) -> float:

@@ -1,0 +1,135 @@
+"""Laying stored pictures over one place in a query, to compare them cell by cell."""
+
+import threading
+from functools import cached_property
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from sightword.search import polygons
+from sightword.search.raster import Raster
+from sightword.search.sightings import Sighting
+
+CELL = 4  # pixels along each of the squares that are compared
+LEAST_CELLS = 12  # along either side of a canvas
+MOST_OUTLINES = 16
+FINE, COARSE = 0.9, 7  # a blur, and the side of a box: detail lies between noise and shading
+
+_flows = threading.local()
+
+
+class Layer(NamedTuple):
+    """A picture on a canvas."""
+
+    detail: np.ndarray  # float32, for each pixel
+    energy: np.ndarray  # the mean square of that, for each cell
+    colour: np.ndarray  # float32 RGB, for each cell
+    covered: np.ndarray  # the cells that the picture reaches
+
+    def softened(self, blur: float) -> "Layer":
+        detail = cv2.GaussianBlur(self.detail, (0, 0), blur)
+        return self._replace(detail=detail, energy=pooled(detail * detail))
+
+
+class Canvas:
+    """The place of one sighting, laid flat, at the resolution of the coarser of its pictures."""
+
+    def __init__(self, sighting: Sighting, zoom: float) -> None:
+        """`zoom` is the most pixels that it may have for each of the stored page's."""
+        scene, overlap = sighting.look.scene, sighting.overlap
+        in_query = polygons.zoom_at(overlap.mean(axis=0), sighting.back)
+        raster = scene.raster(zoom / in_query)
+        zoom, extent = min(zoom, in_query * raster.zoom), np.ptp(overlap, axis=0).clip(1e-3)
+        self.cells = np.rint(extent * zoom / CELL).clip(LEAST_CELLS).astype(int)
+        self.size = tuple((self.cells * CELL).tolist())
+        self.to_query = sighting.back @ polygons.placement(extent / self.size, overlap.min(axis=0))
+        self._anchor = (overlap.mean(axis=0) - overlap.min(axis=0)) / extent * self.size
+        pixels = raster.warped(self.to_query, self.size)
+        self.query = self._layer(pixels, _detail(pixels), self.to_query, scene.size)
+
+    def lay(self, sighting: Sighting, raster: Raster) -> Layer:
+        """A stored page, bent a little where that fits the query better: few things are flat."""
+        to_page = sighting.transform @ self.to_query
+        pixels = raster.warped(to_page, self.size)
+        detail = _detail(pixels)
+        if not sighting.is_whole_frame:
+            detail = _bent(detail, _flow(self._evened, _evened(detail)))
+        return self._layer(pixels, detail, to_page, sighting.page_size)
+
+    def mask(self, polygon: np.ndarray) -> np.ndarray:
+        """The cells inside a polygon of the query."""
+        return self._filled(polygons.mapped(polygon, polygons.inverse(self.to_query))) > 0
+
+    def outlines(self, cells: np.ndarray, sighting: Sighting) -> list[np.ndarray]:
+        """A box on the sighting's page around each patch of these cells, the largest first."""
+        boxes = cv2.connectedComponentsWithStats(grown(cells, 2).view(np.uint8))[2][1:]
+        largest = boxes[np.argsort(-boxes[:, 4], kind="stable")[:MOST_OUTLINES]]
+        to_page = sighting.transform @ self.to_query @ polygons.placement(CELL)
+        corners = (polygons.frame(box[2:4]) + box[:2] for box in largest)
+        return [polygons.mapped(box, to_page).clip(0, sighting.page_size) for box in corners]
+
+    @cached_property
+    def _evened(self) -> np.ndarray:
+        return _evened(self.query.detail)
+
+    def _layer(
+        self, pixels: np.ndarray, detail: np.ndarray, onto: np.ndarray, size: tuple[int, int]
+    ) -> Layer:
+        reached = polygons.covered(self.size, onto, np.zeros(2), size, self._anchor)
+        # A picture's own edge is no detail of what it shows.
+        covered = cv2.erode(self._filled(reached), np.ones((3, 3), np.uint8), borderValue=0) > 0
+        return Layer(detail, pooled(detail * detail), pooled(pixels).astype(np.float32), covered)
+
+    def _filled(self, polygon: np.ndarray) -> np.ndarray:
+        corners = ((polygon / CELL - 0.5).clip(-1e4, 1e4) * 16).astype(np.int32)
+        return cv2.fillConvexPoly(np.zeros(self.cells[::-1], np.uint8), corners, 1, shift=4)
+
+
+def grown(cells: np.ndarray, reach: int) -> np.ndarray:
+    return cv2.dilate(cells.view(np.uint8), np.ones((2 * reach + 1,) * 2, np.uint8)) > 0
+
+
+def solid(cells: np.ndarray) -> np.ndarray:
+    """Without specks and thin strokes."""
+    return grown(~grown(~cells, 1), 1)
+
+
+def pooled(pixels: np.ndarray) -> np.ndarray:
+    cells = pixels.shape[1] // CELL, pixels.shape[0] // CELL
+    return cv2.resize(pixels, cells, interpolation=cv2.INTER_AREA)
+
+
+def _detail(pixels: np.ndarray) -> np.ndarray:
+    taps = cv2.getGaussianKernel(5, FINE, cv2.CV_32F)
+    fine = cv2.sepFilter2D(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), cv2.CV_32F, taps, taps)
+    return fine - cv2.blur(fine, (COARSE, COARSE))
+
+
+def _evened(detail: np.ndarray) -> np.ndarray:
+    """With the same contrast everywhere, as optical flow assumes."""
+    contrast = cv2.blur(np.abs(detail), (15, 15)) + 1.5
+    return cv2.convertScaleAbs(detail / contrast, alpha=35, beta=128)
+
+
+def _flow(fixed: np.ndarray, moving: np.ndarray) -> np.ndarray:
+    """For each cell of `fixed`, how far off it is in `moving` (Kroeger et al., 2016)."""
+    if not hasattr(_flows, "search"):
+        _flows.search = search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
+        search.setFinestScale(1)
+        search.setCoarsestScale(2)
+        search.setPatchSize(12)
+        search.setPatchStride(8)
+    # A median keeps it from bending one letter into another.
+    flow = pooled(_flows.search.calc(fixed, moving, None))
+    return cv2.blur(
+        np.dstack([cv2.medianBlur(flow[..., axis].copy(), 5) for axis in (0, 1)]), (5, 5)
+    )
+
+
+def _bent(detail: np.ndarray, bend: np.ndarray) -> np.ndarray:
+    height, width = detail.shape
+    x, y = (cv2.resize(bend[..., axis], (width, height)) for axis in (0, 1))
+    x += np.arange(width, dtype=np.float32)
+    y += np.arange(height, dtype=np.float32)[:, None]
+    return cv2.remap(detail, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)

@@ -1,0 +1,175 @@
+"""The pictures that a query is sought among: those of an index, or a single one."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
+
+import numpy as np
+
+from sightword.features import perceptual_hash
+from sightword.features.geometry import Geometry
+from sightword.features.perceptual_hash import ALL_BITS, COLOUR_BITS
+from sightword.features.views import View
+from sightword.index import scan
+from sightword.index.catalogue import Catalogue
+from sightword.methods.signatures import SignatureScorer
+from sightword.runtime.timing import stage
+from sightword.search.raster import Raster
+from sightword.search.scene import Look, Scene
+from sightword.search.sightings import Sighting
+from sightword.search.verdicts import first_impression
+from sightword.search.verification import verify_either_way
+from sightword.vocabulary.embeddings import LENGTH
+
+# The pixels of a view's page, with a longest side of about so many; None if they are out of reach.
+ReadPage = Callable[[int, int], np.ndarray | None]
+
+SHORTLIST = 64  # by words, and as many by words and colour together
+HASH_WORTH = np.exp(-np.arange(257, dtype=np.float32) / 24)  # by the bits that differ
+BY_HASH = 16  # candidates by perceptual hash, for a query that its keypoints do not settle
+NO_WORDS = 1e-4  # the score of a picture that shares none, so that other evidence can order those
+# Light changes colours and a grey query has none, so unlike colours count against a picture only
+# this far: they leave it this much of the 1.3 that equal colours give.
+COLOUR_FLOOR = 0.3
+EMBEDDING_WEIGHT = 1.5  # the same embedding counts 4.5 times an unrelated one
+
+
+class Gallery(ABC):
+    """Views, by their positions. Each query has a gallery of its own."""
+
+    @abstractmethod
+    def view(self, position: int) -> View: ...
+
+    @abstractmethod
+    def cell(self, name: str, position: int) -> np.ndarray: ...
+
+    @abstractmethod
+    def raster(self, position: int, side: int) -> Raster | None:
+        """The view's whole page, unless its pixels are out of reach."""
+
+    @abstractmethod
+    def picture(self, position: int) -> int:
+        """The position of the first view of the same picture."""
+
+    @abstractmethod
+    def is_the_query(self, position: int) -> bool:
+        """Whether it is known to be the very same file."""
+
+    @abstractmethod
+    def candidates(self, look: Look) -> list[int]:
+        """For a look at the whole query, the likeliest first."""
+
+    @abstractmethod
+    def candidates_within(
+        self, look: Look, masks: Sequence[np.ndarray], count: int
+    ) -> Iterator[list[int]]:
+        """For each subset of a look's keypoints."""
+
+    @abstractmethod
+    def lookalikes(self, scene: Scene) -> list[int]:
+        """Views that may have the same thumbnail."""
+
+    def sight(self, look: Look, position: int) -> Sighting:
+        """Align a look with a view, and judge by keypoints and thumbnails alone."""
+        cell, view = partial(self.cell, position=position), self.view(position)
+        sighting = Sighting(
+            position, view, look, verify_either_way(look.geometry, Geometry.stored(cell))
+        )
+        first_impression(sighting, cell("thumbnail"))
+        return sighting
+
+
+class IndexGallery(Gallery):
+    """The permitted views of a snapshot. It remembers what the words have said of each."""
+
+    def __init__(
+        self,
+        catalogue: Catalogue,
+        scorer: SignatureScorer,
+        permitted: Sequence[np.ndarray],
+        scene: Scene,
+        embedding: np.ndarray,
+        read: ReadPage,
+        is_the_query: Callable[[int], bool],
+    ) -> None:
+        self._catalogue, self._scorer, self._permitted = catalogue, scorer, permitted
+        self._embedding, self._histogram = embedding[0], scene.features["histogram"][0]
+        self._hash = perceptual_hash.of(scene.features)["perceptual_hash"][0]
+        self._read, self._is_the_query = cache(read), is_the_query
+        self.words = np.zeros(0, np.float32)  # for each view, from the looks at the whole query
+        self.pool: set[int] = set()  # the views that have been candidates
+
+    def view(self, position: int) -> View:
+        return self._catalogue.view(position)
+
+    def cell(self, name: str, position: int) -> np.ndarray:
+        return self._catalogue.cell(name, position)
+
+    def raster(self, position: int, side: int) -> Raster | None:
+        pixels, view = self._read(position, side), self.view(position)
+        return None if pixels is None else Raster(pixels, (view.page_width, view.page_height))
+
+    def picture(self, position: int) -> int:
+        catalogue = self._catalogue
+        return position if position < catalogue.pictures else int(catalogue.owners[position])
+
+    def is_the_query(self, position: int) -> bool:
+        return self._is_the_query(position)
+
+    def candidates(self, look: Look) -> list[int]:
+        with stage("scan"):
+            parts = self._scorer.scan(self._scorer.quantise(look.descriptors))
+            by_words = self.best(parts, SHORTLIST)
+            # Among a million pictures, a hard view shares fewer words than chance gives to some.
+            by_colour_too = self.best(self._weighed(parts, self._hash, COLOUR_BITS), SHORTLIST)
+        words = np.concatenate(parts)
+        self.words = np.maximum(self.words, words) if len(self.words) else words
+        shortlist = np.union1d(by_words, by_colour_too)
+        self.pool.update(shortlist.tolist())
+        strengths = self.strengths(shortlist, words)
+        ranked = shortlist[np.lexsort((self._catalogue.digests[shortlist], -strengths))]
+        # In turn by all the evidence and by words alone, since embedding and colour can mislead.
+        pairs = zip(ranked.tolist(), by_words.tolist(), strict=False)
+        return list(dict.fromkeys(position for pair in pairs for position in pair))
+
+    def candidates_within(
+        self, look: Look, masks: Sequence[np.ndarray], count: int
+    ) -> Iterator[list[int]]:
+        quantised = self._scorer.quantise(look.descriptors)
+        for mask in masks:
+            yield self.best(self._scorer.scan(quantised.only(mask)), count).tolist()
+
+    def lookalikes(self, scene: Scene) -> list[int]:
+        phash = perceptual_hash.of(scene.features)["perceptual_hash"][0]
+        ones = [np.ones(len(mask), np.float32) for mask in self._permitted]
+        found = self.best(self._weighed(ones, phash, ALL_BITS), BY_HASH).tolist()
+        self.pool.update(found)
+        return found
+
+    def strengths(
+        self, positions: np.ndarray, words: np.ndarray, colour_floor: float = COLOUR_FLOOR
+    ) -> np.ndarray:
+        """By all the evidence but geometry: words, embedding and colour."""
+        gather = self._catalogue.gather
+        embeddings = gather("embedding", positions) @ self._embedding.astype(np.float32) / LENGTH**2
+        colours = gather("histogram", positions) @ self._histogram.astype(np.float32) / 255**2
+        return (
+            (words[positions] + NO_WORDS)
+            * np.exp(EMBEDDING_WEIGHT * embeddings)
+            * (colours + colour_floor)
+            * (1 + COLOUR_FLOOR)
+            / (1 + colour_floor)
+        )
+
+    def best(self, scores: Sequence[np.ndarray], count: int) -> np.ndarray:
+        return scan.best(scores, self._permitted, self._catalogue.digests, count)
+
+    def by_words(self, count: int) -> list[int]:
+        return self.best(np.split(self.words, self._catalogue.firsts[1:-1]), count).tolist()
+
+    def _weighed(
+        self, scores: Sequence[np.ndarray], phash: np.ndarray, bits: np.ndarray
+    ) -> list[np.ndarray]:
+        pairs = zip(scores, self._catalogue.matrices("perceptual_hash"), strict=True)
+        parallel = scan.map_for(len(self._catalogue.digests))
+        return list(parallel(lambda p: scan.weighed_by_hash(*p, phash, bits, HASH_WORTH), pairs))

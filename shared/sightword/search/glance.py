@@ -1,0 +1,91 @@
+"""The first look: one scan with the query's usual keypoints, and verification of the likeliest."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from sightword.features.perceptual_hash import same_picture
+from sightword.runtime.threads import promptly
+from sightword.runtime.timing import stage
+from sightword.search import polygons
+from sightword.search.gallery import Gallery
+from sightword.search.judgement import judge
+from sightword.search.scene import Look
+from sightword.search.sightings import Sighting
+from sightword.search.verdicts import RICH
+
+# Verification ends after this many candidates in a row fail: once one has matched, and until then.
+PATIENCE = (4, 16)
+MOST_VERIFIED = 32
+ENOUGH = 12  # and after this many have matched, since each has its pixels compared
+MORE_TURNS = 3
+SETTLED = 2 / 3  # of a query's keypoints, inside what has been found
+
+
+def glance(look: Look, gallery: Gallery) -> list[Sighting]:
+    """The candidates that were tried, judged."""
+    candidates = gallery.candidates(look)
+    sightings = verify(look, gallery, candidates[:MOST_VERIFIED])
+    if len(look.descriptors) < RICH or not any(one.is_verified for one in sightings):
+        sightings += copies(look, gallery, {one.position for one in sightings})
+    judge(sightings, gallery)
+    latest = sightings
+    for _ in range(MORE_TURNS):  # among many siblings, the right one may come late
+        if not is_full(latest) or any(one.is_verified for one in latest):
+            break
+        seen = {one.position for one in sightings}
+        latest = verify(look, gallery, [at for at in candidates if at not in seen])
+        judge([*latest, *sightings[:2]], gallery)
+        sightings = sightings + latest
+    return sightings
+
+
+def is_full(sightings: Sequence[Sighting]) -> bool:
+    """Whether `verify` stopped because it had enough, so that there may be more."""
+    return sum(one.impression != "similar" for one in sightings) >= ENOUGH
+
+
+def copies(look: Look, gallery: Gallery, seen: set[int]) -> list[Sighting]:
+    """Of the views with the query's thumbnail, which keypoints may have missed."""
+    features = look.scene.features
+
+    def is_alike(position: int) -> bool:
+        stored = (gallery.cell(name, position) for name in ("thumbnail", "size"))
+        return same_picture(features["thumbnail"], features["size"], *stored)
+
+    unseen = [position for position in gallery.lookalikes(look.scene) if position not in seen]
+    return verify(look, gallery, [*filter(is_alike, unseen)])
+
+
+def verify(look: Look, gallery: Gallery, positions: Sequence[int]) -> list[Sighting]:
+    """In order, until too many in a row have failed, or enough have matched."""
+    sightings: list[Sighting] = []
+    patience = PATIENCE[1]
+    with stage("verify"):  # a few at a time, to share among the cores
+        while patience > 0 and (turn := positions[len(sightings) :][: 4 if patience > 2 else 2]):
+            for sighting in promptly(partial(gallery.sight, look), turn):
+                sightings.append(sighting)
+                patience = PATIENCE[0] if sighting.is_verified else patience - 1
+            if is_full(sightings):
+                break
+    return sightings
+
+
+def explained(look: Look, sightings: Sequence[Sighting]) -> np.ndarray:
+    """Which of a look's keypoints lie inside something that has been found."""
+    found = np.zeros(len(look.descriptors), bool)
+    if len(found):
+        spots = polygons.mapped(look.spots, look.placement)
+        for sighting in sightings:
+            if sighting.is_verified and not found.all():
+                found |= polygons.inside(spots, sighting.outlines[0])
+    return found
+
+
+def is_settled(look: Look, sightings: Sequence[Sighting]) -> bool:
+    """Whether the verified matches account for most of the query's detail."""
+    if any(one.is_verified and one.is_whole_frame for one in sightings):
+        return True
+    found = explained(look, sightings)
+    return bool(found.any() and found.mean() >= SETTLED)

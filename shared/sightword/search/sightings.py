@@ -1,0 +1,115 @@
+"""Sightings: where in a query a stored view may be."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from sightword.features.views import View
+from sightword.schema import Verdict
+from sightword.search import polygons
+from sightword.search.scene import Look
+from sightword.search.verification import Verified
+
+MOSTLY = 0.7  # of a sighting's inliers
+AIM = 0.4  # the spread of the weight that inliers have, as a share of the query
+
+
+@dataclass(eq=False)
+class Sighting:
+    position: int
+    view: View
+    look: Look
+    verified: Verified  # from the look to the view
+    impression: Verdict = "similar"  # by keypoints and thumbnails
+    verdict: Verdict = "similar"  # once the pixels have had their say
+    is_whole_frame: bool = False  # the two have one thumbnail, and so need no keypoints to align
+    is_followed: bool = False  # the closer look has made all that it can of it
+    differences: list[np.ndarray] = field(default_factory=list)  # polygons on the view's page
+
+    @property
+    def is_verified(self) -> bool:
+        return self.verdict != "similar"
+
+    @property
+    def is_located(self) -> bool:
+        """Whether its outlines mean something: it is verified, or it is a sibling."""
+        return self.is_verified or bool(self.differences)
+
+    @property
+    def page_size(self) -> tuple[int, int]:
+        return self.view.page_width, self.view.page_height
+
+    @cached_property
+    def transform(self) -> np.ndarray:
+        """The homography from the query's pixels to the page's."""
+        if self.is_whole_frame:
+            return polygons.placement(np.divide(self.page_size, self.look.scene.size))
+        to_page = polygons.placement(1, self.view.box[:2]) @ self.verified.transform
+        return to_page @ polygons.inverse(self.look.placement)
+
+    @cached_property
+    def back(self) -> np.ndarray:
+        return polygons.inverse(self.transform)
+
+    @cached_property
+    def points(self) -> np.ndarray:
+        """Of each inlier, x and y in the query and then on the page."""
+        pixels = self.verified.pixels
+        if not len(pixels):
+            return pixels
+        in_query = polygons.mapped(pixels[:, :2], self.look.placement)
+        return np.hstack([in_query, pixels[:, 2:] + self.view.box[:2]])
+
+    @cached_property
+    def overlap(self) -> np.ndarray:
+        """The part of the page that the query shows, as a polygon on the page."""
+        if self.is_whole_frame:
+            return polygons.frame(self.page_size)
+        size, anchor = self.look.scene.size, self.points[0, 2:]
+        return polygons.covered(self.page_size, self.back, np.zeros(2), size, anchor)
+
+    @cached_property
+    def place(self) -> np.ndarray:
+        """The same part, as a polygon in the query."""
+        return polygons.hull(polygons.mapped(self.overlap, self.back))
+
+    @cached_property
+    def core(self) -> np.ndarray:
+        """The polygon in the query that keypoints have shown to be the same."""
+        return self.place if self.is_whole_frame else polygons.hull(self.points[:, :2])
+
+    @cached_property
+    def outlines(self) -> tuple[np.ndarray, np.ndarray]:
+        """The matched area, in the query and on the page."""
+        area = self.overlap
+        if not self.is_whole_frame and not self.verified.is_whole:
+            area = self.verified.inlier_box * max(self.view.box[2:]) + self.view.box[:2]
+        in_query = polygons.quadrilateral(polygons.mapped(area, self.back))
+        on_page = polygons.quadrilateral(area)
+        return in_query.clip(0, self.look.scene.size), on_page.clip(0, self.page_size)
+
+    @property
+    def central_inliers(self) -> float:
+        """Inliers count for less towards the query's edges: people aim at what they mean."""
+        offsets = self.points[:, :2] / self.look.scene.size - 0.5
+        return float(np.exp(-(offsets**2).sum(axis=1) / (2 * AIM**2)).sum())
+
+    def lies_in(self, polygon: np.ndarray) -> bool:
+        """Whether most of it is inside a polygon of the query."""
+        spots = self.place if self.is_whole_frame else self.points[:, :2]
+        return bool(polygons.inside(spots, polygon).mean() >= MOSTLY)
+
+
+def by_place(sightings: Iterable[Sighting]) -> list[list[Sighting]]:
+    """Each sighting joins the first one before it in whose place it lies."""
+    places: list[list[Sighting]] = []
+    for sighting in sightings:
+        rivals = next(
+            (p for p in places if p[0].is_whole_frame or sighting.lies_in(p[0].place)), None
+        )
+        if rivals is None:
+            places.append(rivals := [])
+        rivals.append(sighting)
+    return places
