@@ -25,6 +25,7 @@ from tools.stack import Stack
 FEW = 10
 DESCRIPTORS = 1024
 CLIENTS = 4
+UNREAD = r"/(batches|batch-segments|results|progress|swept)/|\.spare$"  # by a search
 NEW_COLLECTIONS = 5
 
 
@@ -41,11 +42,15 @@ def copy(stack: Stack, numbers: range) -> None:
     with closing(stack.store()) as store:
         originals = []
         for repo in (Name(store, f"c{number}").latest() for number in (0, 1)):
-            keys = [entry.key for entry in store.list(repo.prefix)]
+            keys = [e.key for e in store.list(repo.prefix) if not re.search(UNREAD, e.key)]
             originals.append({key.removeprefix(repo.prefix): [store.get(key)] for key in keys})
-        for number in numbers:
+
+        def one(number: int) -> None:
             repo = Name(store, f"c{number}").pass_on(None)
             store.put({repo.key(key): data for key, data in originals[number % 2].items()})
+
+        with ThreadPoolExecutor(CLIENTS) as clients:
+            list(clients.map(one, numbers))
 
 
 def search_all(stack: Stack, count: int) -> int:

@@ -37,7 +37,7 @@ def test_a_prefix_is_a_folder(collection, minio_server, bucket):
 
     put(minio_server, bucket, {"x/p/t/bare": jpeg(4)})
     minio_server.client().remove_object(bucket_name=bucket, object_name="x/p/a b+é.jpg")
-    synced = add_paths(collection, url + "/", sync=True)
+    synced = add_paths(collection, url + "/", sync=True, force=True)
     assert counts(synced) == {"replaced": 1, "removed": 1, "skipped": 3}
     assert collection.read("p/t/bare") == jpeg(4)
 

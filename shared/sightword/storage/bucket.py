@@ -150,6 +150,7 @@ class BucketStore:
             lock = FileLock(self._folder / f".locks/{zlib.crc32(key.encode()) % DOWNLOAD_LOCKS}")
             with suppress(OSError):
                 self._cache.root.mkdir(0o700, parents=True, exist_ok=True)
+                self._cache.root.chmod(0o700)  # an older release left it open to all
                 lock.acquire(timeout=ABANDONED_SECONDS, poll_interval=0.005)
             try:
                 if not self._cache.exists(key):

@@ -11,10 +11,12 @@ import urllib3
 from sightword.backends.celery import leases
 from sightword.errors import Unavailable
 from sightword.schema import Upload
+from tests.models import write_tiny
 from tests.samples import encoded, jpeg, synthetic
 from tests.servers import fetched
 from tools.chaos.run import Chaos, chaotic_stack
 from tools.processes import wait_until
+from tools.up import SECRETS
 
 PICTURES = 12
 
@@ -24,6 +26,8 @@ def stack(tmp_path_factory):
     for package in ("redis-server", "minio-server"):
         fetched(package)
     variables = {"SIGHTWORD_GRACE_SECONDS": "8", "SIGHTWORD_THREADS": "1"}
+    models = write_tiny(tmp_path_factory.mktemp("models"))
+    variables |= {"COMPOSE_PROFILES": "meaning", "SIGHTWORD_MODELS": str(models)}
     with chaotic_stack(tmp_path_factory.mktemp("stack"), variables) as running:
         yield running
 
@@ -96,13 +100,28 @@ def test_re_indexing_has_a_service_of_its_own(stack, replicas):
     assert "backfill" not in stages(stack, "ingestion")
 
 
+def test_the_trainer_alone_has_the_model_and_the_embedder_alone_runs_it(stack):
+    with stack.open("words") as words:
+        words.add(jpeg(1), "a")
+        words.train(meaning=True)
+        words.add(jpeg(2), "b")
+        words.settle()
+        assert {hit.id for hit in words.search(text="a red bus")} == {"a", "b"}
+    assert [
+        name for name in stack.replicas if name != "api" and "embed" in stages(stack, name)
+    ] == ["embedder"]
+    assert [r.name for r in stack.services if r.environment.get("SIGHTWORD_MODELS")] == [
+        "trainer-1"
+    ]
+
+
 def test_logs_are_json_and_carry_the_job_across_services(stack, replicas):
     first, _ = replicas
     job = first.wait(first.submit_images([upload(103)]))
     lines = [line for replica in stack.services for line in log_lines(replica)]
     services = {line["service"] for line in lines if line.get("job") == job.id}
     assert services == {"api", "ingestion", "indexer"}
-    assert not any(secret in str(lines) for secret in stack.variables.values() if len(secret) > 8)
+    assert not any(secret in str(lines) for secret in map(stack.variables.get, SECRETS))
 
 
 def test_the_stack_needs_its_key(stack):

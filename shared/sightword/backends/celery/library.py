@@ -62,12 +62,13 @@ class StackLibrary(Library):
 
 
 def open_store(config: StackConfig) -> BucketStore:
+    secret, token = config.s3_secret_key, config.s3_session_token
     return BucketStore(
         str(config.s3_url),
         config.s3_bucket,
         access_key=config.s3_access_key,
-        secret_key=config.s3_secret_key and config.s3_secret_key.get_secret_value(),
-        session_token=config.s3_session_token and config.s3_session_token.get_secret_value(),
+        secret_key=secret.get_secret_value() if secret else None,
+        session_token=token.get_secret_value() if token else None,
         region=config.s3_region,
         cache=config.cache,
     )
