@@ -212,7 +212,6 @@ def test_stores_that_share_a_cache_download_once_and_map_one_file(
 
 
 def test_a_bucket_and_a_data_folder_are_copies_of_each_other(bucket, tmp_path):
-    """Which is how a backup is made, verified and restored."""
     with sightword.open(tmp_path / "data") as collection:
         collection.add(jpeg(1), "a", {"shop": "x"})
     folder, backup = FolderStore(tmp_path / "data"), FolderStore(tmp_path / "backup")

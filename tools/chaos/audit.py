@@ -9,7 +9,9 @@ from contextlib import closing, suppress
 from sightword.collection import Collection
 from sightword.features.sets import BASIC
 from sightword.pictures.decode import decode, to_jpeg
+from sightword.state import cells
 from sightword.state.extraction import PREVIEW_SIDE
+from sightword.storage import files
 from sightword.storage.store import Missing
 from tools.chaos.load import Picture
 from tools.stack import Stack
@@ -64,9 +66,10 @@ class Traces:
 
 
 def _derived(picture: Picture) -> dict[str, bytes]:
-    pixels, *size = decode(picture.data, BASIC.side, picture.id)[:3]
-    features = {name: array.tobytes() for name, array in BASIC.extract(pixels, size).items()}
-    return features | {"preview": to_jpeg(pixels, PREVIEW_SIDE)}
+    read = decode(picture.data, BASIC.side, picture.id)
+    cell = cells.encode(BASIC.extract(read.pixels, (read.width, read.height)))
+    stored = {name: array.tobytes() for name, array in files.decode("", cell.data).arrays.items()}
+    return stored | {"preview": to_jpeg(read.pixels, PREVIEW_SIDE)}
 
 
 def _every_file(stack: Stack) -> Iterator[tuple[str, bytes]]:

@@ -1,19 +1,25 @@
 """The services as separate processes, with two replicas each of ingestion, indexer and API."""
 
+import itertools
 import json
 import os
 import re
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
 
 import pytest
 import urllib3
 
-from sightword.backends.celery import leases
-from sightword.errors import Unavailable
+import sightword
+from sightword.backends.celery import backup, leases
+from sightword.backends.celery.agenda import Agenda
+from sightword.backends.library import Library
+from sightword.errors import InvalidRequest, Unavailable
 from sightword.schema import Upload
+from tests.driving import NoWorkers
 from tests.models import write_tiny
 from tests.samples import encoded, jpeg, synthetic
-from tests.servers import fetched
+from tests.servers import bucket_store, fetched
 from tools.chaos.run import Chaos, chaotic_stack
 from tools.processes import wait_until
 from tools.up import SECRETS
@@ -167,11 +173,40 @@ def test_without_redis_writes_are_kept_and_workers_outlive_a_restart_during_a_ta
         wait_until(lambda: redis.info()["blocked_clients"] == listening, "every worker to listen")
 
 
+def test_a_backup_of_the_live_bucket_restores_into_an_empty_one(
+    stack, replicas, tmp_path, monkeypatch
+):
+    first, _ = replicas
+    for name, value in stack.replicas["indexer"][0].environment.items():
+        if name.startswith("SIGHTWORD_"):
+            monkeypatch.setenv(name, value)
+    before = {record.id for record in first.records()}
+    with ThreadPoolExecutor(1) as pool:
+        saving = pool.submit(backup.transfer, "save", tmp_path / "backup")
+        for seed in itertools.takewhile(lambda _: not saving.done(), range(300, 304)):
+            first.add(jpeg(seed), "changing", replace=True)
+    assert "photos" in saving.result()
+    with pytest.raises(InvalidRequest, match="holds collections already"):
+        backup.transfer("restore", tmp_path / "backup")
+
+    monkeypatch.setenv("SIGHTWORD_S3_BUCKET", "restored")
+    assert backup.transfer("restore", tmp_path / "backup") == saving.result()
+    with closing(bucket_store(stack.minio, tmp_path / "cache", "restored")) as bucket:
+        assert len(Agenda(bucket).now()) == len(saving.result())
+        restored = Library(bucket, NoWorkers()).collection("photos")
+        assert {record.id for record in restored.records()} - {"changing"} == before
+        assert (best(restored, 3), restored.read("3.jpg")) == ("3.jpg", jpeg(3))
+    with sightword.open(tmp_path / "backup", "photos") as copy:
+        assert not ((report := copy.check()).lost or report.repaired)
+
+
 def test_a_short_chaos_run(stack):
-    findings = Chaos(stack, seed=1, longest_pause=3).run(operations=280, faults=8)
+    """Its last fault is a picture that kills each worker that takes it."""
+    findings = Chaos(stack, seed=1, longest_pause=3).run(operations=280, faults=9)
     assert findings.violations == []
     assert findings.operations.total() >= 280
     assert findings.gone > 0
+    assert findings.operations["fatal pictures"] == 1
 
 
 def test_every_process_shuts_down_cleanly(stack):

@@ -7,6 +7,7 @@ from unittest.mock import Mock
 import pytest
 
 from sightword.backends.celery import leases, monitoring
+from sightword.backends.celery import worker as worker_module
 from sightword.backends.celery.queues import name_of, queue_of
 from sightword.backends.celery.reconciler import Reconciler
 from sightword.backends.celery.worker import Worker
@@ -15,6 +16,7 @@ from sightword.runtime.settings import WorkerConfig
 from sightword.schema import Upload
 from sightword.steps import schedule
 from tests.samples import jpeg
+from tools.processes import wait_until
 
 
 @pytest.fixture
@@ -94,6 +96,23 @@ def test_a_step_that_fails_is_counted_and_rests_before_its_retry(worker, work, m
     )
     assert 0 < worker.queues.redis.ttl(leases.PREFIX + name_of(work)) <= leases.SECONDS
     assert "ingest failed, and will be retried" in caplog.text
+
+
+def test_a_worker_that_is_stopped_in_a_step_leaves_no_death_behind(worker, work, monkeypatch):
+    def marks():
+        return list(worker.store.list(f"collections/{work.collection}/attempts/"))
+
+    def stopped_meanwhile(*arguments):
+        seen.append(len(marks()))
+        worker._on_shutdown()
+        wait_until(lambda: len(seen) == 2, "the worker to leave")
+
+    seen = []
+    monkeypatch.setattr(worker_module, "SHUTDOWN_SECONDS", 0)
+    monkeypatch.setattr(worker_module, "os", Mock(_exit=lambda _: seen.append(len(marks()))))
+    monkeypatch.setattr(schedule.ingest, "ingest", stopped_meanwhile)
+    worker.perform(*work)
+    assert seen == [1, 0]
 
 
 def test_a_worker_is_unhealthy_only_when_it_idles_beside_waiting_work(worker, work, monkeypatch):

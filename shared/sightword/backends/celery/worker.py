@@ -11,7 +11,6 @@ import threading
 import warnings
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from typing import Any
 
 from celery import signals
@@ -30,6 +29,7 @@ from sightword.errors import SightwordError, Unavailable
 from sightword.runtime import logs
 from sightword.runtime.settings import WorkerConfig
 from sightword.runtime.threads import cores
+from sightword.state import attempts
 from sightword.steps import schedule
 from sightword.steps.schedule import Step, Work
 from sightword.storage.repository import repo_of
@@ -114,9 +114,15 @@ class Worker:
 
     def _on_shutdown(self, **event: object) -> None:
         self.monitor.ready = False
-        deadline = threading.Timer(SHUTDOWN_SECONDS, partial(os._exit, 0))
+        deadline = threading.Timer(SHUTDOWN_SECONDS, _leave)
         deadline.daemon = True
         deadline.start()
+
+
+def _leave() -> None:
+    """In the middle of a step, which is not to blame for that."""
+    attempts.withdraw()
+    os._exit(0)
 
 
 class _PromptConsumer(Consumer):
