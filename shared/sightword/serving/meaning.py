@@ -13,7 +13,7 @@ from sightword.pictures.isolation import decode_apart
 from sightword.runtime.timing import stage
 from sightword.search.fusion import Opinion
 from sightword.search.meanings import SCANNED, Masks
-from sightword.search.searcher import Found
+from sightword.search.ranking import Found
 from sightword.search.similar import rank
 from sightword.serving.reader import Served
 from sightword.state import models
