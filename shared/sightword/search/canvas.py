@@ -1,13 +1,13 @@
 """Laying stored pictures over one place in a query, to compare them cell by cell."""
 
 import threading
-from functools import cached_property
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from sightword.search import polygons
+from sightword.search.lazy import lazy
 from sightword.search.raster import Raster
 from sightword.search.sightings import Sighting
 
@@ -69,7 +69,7 @@ class Canvas:
         corners = (polygons.frame(box[2:4]) + box[:2] for box in largest)
         return [polygons.mapped(box, to_page).clip(0, sighting.page_size) for box in corners]
 
-    @cached_property
+    @lazy
     def _evened(self) -> np.ndarray:
         return _evened(self.query.detail)
 
@@ -118,8 +118,8 @@ def _flow(fixed: np.ndarray, moving: np.ndarray) -> np.ndarray:
         _flows.search = search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
         search.setFinestScale(1)
         search.setCoarsestScale(2)
-        search.setPatchSize(12)
-        search.setPatchStride(8)
+        search.setPatchStride(7)
+        search.setGradientDescentIterations(8)
     # A median keeps it from bending one letter into another.
     flow = pooled(_flows.search.calc(fixed, moving, None))
     return cv2.blur(

@@ -101,6 +101,7 @@ def _follow(
     for lead in leads:  # a window shows too little of a thing to judge it by
         lead.impression = lead.verdict = "similar"
     done = [one for one in known if one.impression != "similar" or one.is_followed]
+    done = [one for one in done if one.is_whole_frame or one.verified.inliers >= LEAD]
     waiting = [one for one in (*known, *leads) if one.verified.inliers >= LEAD and one not in done]
     waiting.sort(key=lambda one: -one.verified.inliers)
     found: list[Sighting] = []

@@ -1,12 +1,12 @@
 """How two layers of a canvas agree, cell by cell, whatever the light."""
 
 import math
-from functools import cached_property
 
 import cv2
 import numpy as np
 
 from sightword.search.canvas import Layer, grown, pooled
+from sightword.search.lazy import lazy
 
 # Mean squares of a cell's detail.
 NOISE = 1.5  # what compression adds
@@ -20,6 +20,7 @@ LEAST_BLUR, MOST_BLUR = 0.8, 3.0  # pixels
 
 DARK = 40.0  # added to brightness, so that the noise of dark cells is no colour
 COLOURFUL = 0.18  # the saturation of a cell that has a hue
+OTHER_TONE = 0.25  # the log of a ratio
 OTHER_HUE = math.radians(50)
 WHEEL = np.exp(2j * np.pi * np.arange(3) / 3).astype(np.complex64)
 
@@ -57,7 +58,7 @@ class Fit:
             return Fit(self.seen, self.stored.softened(blur))
         return Fit(self.seen.softened(blur), self.stored)
 
-    @cached_property
+    @lazy
     def fidelity(self) -> float:
         """How exactly the stronger agreeing cells agree: near 1 for two pictures of one print."""
         if not self.agreeing.any():
@@ -74,7 +75,7 @@ class Fit:
         )
         return exact / max(exact + partly, 1)
 
-    @cached_property
+    @lazy
     def conflicting(self) -> np.ndarray:
         """Both have detail, and it is not the same."""
         least = np.maximum(
@@ -82,7 +83,7 @@ class Fit:
         )
         return self.detailed & (self._seen > least) & (self.correlation < CONFLICTING)
 
-    @cached_property
+    @lazy
     def mismatch(self) -> np.ndarray:
         """The share of the detail that only one picture has. Faint detail counts for little."""
         seen, stored, product = self.energies
@@ -90,11 +91,22 @@ class Fit:
         floor = typical / 2 + min(4 * DETAILED, NOISE + max(seen.max(), stored.max()) / 2)
         return (seen + stored - 2 * product) / (seen + stored + floor) * ~grown(~self.covered, 1)
 
-    @cached_property
+    @lazy
     def changed(self) -> np.ndarray:
-        return self.mismatch > CHANGED
+        """The better the rest agrees, the smaller a change can be told from noise."""
+        usual = np.sort(self.mismatch[self.agreeing])
+        noise = usual[len(usual) * 9 // 10] if len(usual) else 1
+        return self.mismatch > min(CHANGED, CHANGED / 2 + 3 * noise)
 
-    @cached_property
+    @lazy
+    def foreign(self) -> np.ndarray:
+        """`seen` has detail of its own there, over other detail or over another colour."""
+        ratios = (self.seen.colour + DARK) * self._light / (self.stored.colour + DARK)
+        other_colour = np.abs(np.log(ratios)).max(axis=2) > OTHER_TONE
+        own = (self._seen > 2 * DETAILED * self._contrast) & (self.correlation < CONFLICTING)
+        return self.conflicting | (own & other_colour & self.covered)
+
+    @lazy
     def energies(self) -> list[np.ndarray]:
         """Of the detail of `seen` in the light of `stored`, of `stored`, and of their product."""
         weights = self.agreeing.astype(np.float32)
@@ -116,7 +128,7 @@ class Fit:
         ratios = (seen[patch].mean(axis=0) + DARK) * light / (stored[patch].mean(axis=0) + DARK)
         return float(np.abs(np.log(ratios)).max())
 
-    @cached_property
+    @lazy
     def clashing(self) -> np.ndarray:
         """Both have a colour, and their hues differ."""
         colours = (self.seen.colour + DARK) * self._light, self.stored.colour + DARK
@@ -124,12 +136,12 @@ class Fit:
         colourful = np.minimum(np.abs(seen), np.abs(stored)) > COLOURFUL
         return self.covered & colourful & (np.abs(np.angle(seen * stored.conj())) > OTHER_HUE)
 
-    @cached_property
+    @lazy
     def _light(self) -> np.ndarray:
         cells = self.agreeing if self.agreeing.any() else np.ones_like(self.agreeing)
         return _light(self.seen.colour[cells], self.stored.colour[cells])
 
-    @cached_property
+    @lazy
     def _contrast(self) -> float:
         if not self.agreeing.any():
             return 1.0

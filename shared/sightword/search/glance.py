@@ -14,12 +14,14 @@ from sightword.search.judgement import judge
 from sightword.search.scene import Look
 from sightword.search.sightings import Sighting
 from sightword.search.verdicts import RICH
+from sightword.search.verification import LEAST_INLIERS, verify_either_way
 
 # Verification ends after this many candidates in a row fail: once one has matched, and until then.
 PATIENCE = (4, 16)
 MOST_VERIFIED = 32
 ENOUGH = 12  # and after this many have matched, since each has its pixels compared
 MORE_TURNS = 3
+BRIDGES = 2  # see `_expand`
 SETTLED = 2 / 3  # of a query's keypoints, inside what has been found
 
 
@@ -29,6 +31,7 @@ def glance(look: Look, gallery: Gallery) -> list[Sighting]:
     sightings = verify(look, gallery, candidates[:MOST_VERIFIED])
     if len(look.descriptors) < RICH or not any(one.is_verified for one in sightings):
         sightings += copies(look, gallery, {one.position for one in sightings})
+    _expand(sightings, gallery)
     judge(sightings, gallery)
     latest = sightings
     for _ in range(MORE_TURNS):  # among many siblings, the right one may come late
@@ -39,6 +42,16 @@ def glance(look: Look, gallery: Gallery) -> list[Sighting]:
         judge([*latest, *sightings[:2]], gallery)
         sightings = sightings + latest
     return sightings
+
+
+def _expand(sightings: Sequence[Sighting], gallery: Gallery) -> None:
+    """A view that nearly matches the query, and matches one of its matches, shows the same."""
+    matches = [one for one in sightings if one.is_verified and not one.is_whole_frame][:BRIDGES]
+    for one in sightings:
+        if not one.is_verified and one.verified.inliers >= LEAST_INLIERS:
+            bridges = (bridge for bridge in matches if one.lies_in(bridge.core))
+            if any(verify_either_way(b.verified.b, one.verified.b).is_match for b in bridges):
+                one.impression = one.verdict = "match"
 
 
 def is_full(sightings: Sequence[Sighting]) -> bool:

@@ -15,12 +15,14 @@ from sightword.search.sightings import Sighting, by_place
 
 SIDE = 320  # that of a stored preview, which costs next to nothing to read
 FINE_SIDE = 1280  # for small print, and for a tile of a large page
-MOST_IN_FINE_PRINT = 4  # pictures of one place
+MOST_IN_FINE_PRINT = 3  # pictures of one place
 LEADERS = 3
 UNEVEN = 0.006  # inliers that stray by this share of their span are not of a flat thing
+UPRIGHT = 0.015  # of its length, by which an edge may slant
 
 PAPER = 70  # levels from the commonest colour; small print in a preview stays within them
 ON_PAPER = 0.75  # of the cells that have detail
+BARE_PAPER = 0.35  # of all cells
 BLANK_DIFFERENCE = 4  # levels
 
 
@@ -41,6 +43,8 @@ def judge(sightings: Iterable[Sighting], gallery: Gallery) -> None:
 def _judge_place(rivals: Sequence[Sighting], gallery: Gallery) -> None:
     for one in rivals:
         one.verdict = one.impression
+    if rivals[0].is_whole_frame:  # the query is stored, and so would its siblings be: framed alike
+        rivals = [one for one in rivals if _is_framed_alike(one)]
     # Two views of something that is not flat always disagree, so their pixels prove nothing.
     if not any(map(is_seen_whole, rivals)):
         rivals = [one for one in rivals if one.is_whole_frame or _is_flat(one)]
@@ -54,7 +58,11 @@ def _judge_place(rivals: Sequence[Sighting], gallery: Gallery) -> None:
     contenders = _compare(rivals, gallery, side)
     unsure = [c.sighting for c in contenders if c.sighting.is_verified and _has_fine_print(c)]
     if side < FINE_SIDE and not all(_is_the_query(one, gallery) for one in unsure):
-        _compare(unsure[:MOST_IN_FINE_PRINT], gallery, FINE_SIDE)
+        read, unread = unsure[:MOST_IN_FINE_PRINT], unsure[MOST_IN_FINE_PRINT:]
+        _compare(read, gallery, FINE_SIDE)
+        if not read[-1].is_verified:  # those that fit even worse are no copies either
+            for one in unread:
+                one.verdict = "similar"
 
 
 def _compare(rivals: Sequence[Sighting], gallery: Gallery, side: int) -> list[Contender]:
@@ -102,6 +110,14 @@ def _is_the_query(sighting: Sighting, gallery: Gallery) -> bool:
     return sighting.impression == "duplicate" and gallery.is_the_query(sighting.position)
 
 
+def _is_framed_alike(sighting: Sighting) -> bool:
+    """Whether it is neither turned nor tilted against the query."""
+    corners = polygons.mapped(polygons.frame(sighting.page_size), sighting.back)
+    (x0, y0), (x1, y1), (x2, y2), (x3, y3) = corners.tolist()
+    skew = max(abs(y0 - y1), abs(y2 - y3), abs(x0 - x3), abs(x1 - x2))
+    return bool(skew < UPRIGHT * np.ptp(corners, axis=0).max())
+
+
 def _is_flat(sighting: Sighting) -> bool:
     in_query = sighting.points[:, :2]
     errors = np.hypot(*(polygons.mapped(sighting.points[:, 2:], sighting.back) - in_query).T)
@@ -119,9 +135,11 @@ def _differs(contender: Contender) -> bool:
 
 def _has_fine_print(contender: Contender) -> bool:
     """Whether it is a document or a screenshot, whose letters a preview cannot tell apart."""
-    fit, sighting = contender.fit, contender.sighting
-    if max(sighting.page_size) < 2 * SIDE or not (contender.is_print and contender.is_graphic):
+    fit, tones = contender.fit, contender.layer.colour[..., 1]
+    if max(contender.sighting.page_size) < 2 * SIDE or not contender.is_graphic:
         return False
-    tones = contender.layer.colour[..., 1]
-    paper = np.median(tones[fit.covered])
-    return bool((np.abs(tones[fit.detailed] - paper) < PAPER).mean() > ON_PAPER)
+    off_paper = np.abs(tones - np.median(tones[fit.covered]))
+    return bool(
+        (off_paper[fit.covered] < BLANK_DIFFERENCE).mean() > BARE_PAPER
+        and (off_paper[fit.detailed] < PAPER).sum() > ON_PAPER * fit.detailed.sum()
+    )

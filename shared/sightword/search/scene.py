@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cache
 from typing import NamedTuple
 
 import cv2
@@ -15,6 +15,7 @@ from sightword.features.sift import NEGATIVE, sift
 from sightword.features.views import Box, grid
 from sightword.runtime.threads import promptly
 from sightword.search import polygons
+from sightword.search.lazy import lazy
 from sightword.search.raster import Raster
 
 # The closer look works on a picture of this many pixels. A small query is enlarged towards the
@@ -150,7 +151,7 @@ class Scene:
         }
         return Look.of(self, features, placement)
 
-    @cached_property
+    @lazy
     def negative(self) -> "Scene":
         read = self._read  # a closure over `self` would be a cycle, which holds on to the pixels
         return Scene(self.size, lambda side: ~read(side), is_altered=True)
@@ -168,17 +169,17 @@ class Scene:
             return Scene(self.size, lambda side: ~_on_white(~self._read(side)), is_altered=True)
         return None
 
-    @cached_property
+    @lazy
     def _usual(self) -> Raster:
         return Raster(self._read(self._cheap_side), self.size)
 
-    @cached_property
+    @lazy
     def _large(self) -> Raster:
         if max(self.size) <= self._cheap_side:
             return self._usual
         return Raster(self._read(round(max(self.size) * min(1, self._most_zoom))), self.size)
 
-    @cached_property
+    @lazy
     def _grey(self) -> Raster:
         return Raster(cv2.cvtColor(self._large.pixels, cv2.COLOR_RGB2GRAY), self.size)
 

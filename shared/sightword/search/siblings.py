@@ -5,7 +5,6 @@ overturned only by a disagreement that those do not explain: one of `alone` or `
 """
 
 from collections.abc import Iterator
-from functools import cached_property
 
 import cv2
 import numpy as np
@@ -14,15 +13,16 @@ from sightword.features.geometry import STEPS
 from sightword.search import polygons
 from sightword.search.canvas import Canvas, Layer, grown, solid
 from sightword.search.fit import CHANGED, DETAILED, Fit
+from sightword.search.lazy import lazy
 from sightword.search.sightings import Sighting
 
 # Two pictures are of one flat design if they reach this fidelity and this crispness.
-PRINT = (0.955, 0.65)
-EXACT_PRINT = (0.975, 0.75)
+PRINT = (0.94, 0.55)
+EXACT_PRINT = (0.97, 0.65)
 
 # Shares of the area that keypoints have matched.
-REPLACED = 0.11  # stickers and captions cover less
-OUTSHONE = 0.06
+REPLACED = 0.13  # stickers and captions cover less
+OUTSHONE = 0.05
 RECOLOURED = 0.05
 MARK = 0.025  # more than this, if it is only added, is a caption or a watermark
 
@@ -50,11 +50,11 @@ class Contender:
     def share(self, cells: np.ndarray) -> float:
         return np.count_nonzero(cells) / (np.count_nonzero(self.core & self.fit.detailed) + 20)
 
-    @cached_property
+    @lazy
     def is_print(self) -> bool:
         return _reaches(self.fit, self.core, PRINT)
 
-    @cached_property
+    @lazy
     def is_graphic(self) -> bool:
         return bool(
             (self.layer.energy[self.fit.covered] < DETAILED).sum()
@@ -66,13 +66,16 @@ class Contender:
         fit = self.fit
         if not self.is_print:
             return None
-        if self.share(solid(fit.conflicting & self.core)) > REPLACED:
-            return fit.changed | solid(fit.conflicting & self.core)
+        replaced = solid(~grown(~grown(fit.foreign, 1), 1) & self.core)
+        largest = max(map(np.count_nonzero, _patches(replaced, 0)), default=0)
+        if largest > REPLACED * np.count_nonzero(self.core):
+            return fit.changed | replaced
+        if self.sighting.look.scene.is_altered or not self.is_graphic:
+            return None
         # Other ink on the same paper, and nothing else amiss.
-        if self.is_graphic and _reaches(fit, self.core, EXACT_PRINT):
-            patches = [*_patches(fit.changed & grown(self.core, 2))]
-            if patches and all(_is_reprinted(fit, patch) for patch in patches):
-                return fit.changed
+        patches = [*_patches(fit.changed & grown(self.core, 2))]
+        if patches and _reaches(fit, self.core, EXACT_PRINT):
+            return fit.changed if all(_is_reprinted(fit, patch) for patch in patches) else None
         return None
 
     def against(self, rival: "Contender", between: Fit) -> np.ndarray | None:
@@ -92,7 +95,8 @@ class Contender:
         return None
 
     def _outshone_by(self, rival: "Contender") -> np.ndarray:
-        return solid(self.fit.conflicting & grown(rival.fit.agreeing, 1) & ~rival.fit.conflicting)
+        amiss, rival_amiss = (one.fit.changed | one.fit.conflicting for one in (self, rival))
+        return solid(amiss & ~rival_amiss & grown(rival.fit.agreeing | rival.core, 1))
 
     def _lost_patches(
         self, rival: "Contender", between: Fit, cells: np.ndarray
@@ -127,9 +131,9 @@ def _reaches(fit: Fit, area: np.ndarray, least: tuple[float, float]) -> bool:
     return fit.fidelity >= least[0] and fit.crispness(area) >= least[1]
 
 
-def _patches(cells: np.ndarray) -> Iterator[np.ndarray]:
+def _patches(cells: np.ndarray, reach: int = 1) -> Iterator[np.ndarray]:
     """The largest groups of cells that lie near each other."""
-    count, labels = cv2.connectedComponents(grown(cells, 1).view(np.uint8))
+    count, labels = cv2.connectedComponents(grown(cells, reach).view(np.uint8))
     sizes = np.bincount(labels[cells], minlength=count)
     for label in np.argsort(-sizes, kind="stable")[: min(count - 1, MOST_PATCHES)]:
         yield cells & (labels == label)

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
 from sightword.features.views import View
 from sightword.schema import Verdict
 from sightword.search import polygons
+from sightword.search.lazy import lazy
 from sightword.search.scene import Look
 from sightword.search.verification import Verified
 
@@ -41,7 +41,7 @@ class Sighting:
     def page_size(self) -> tuple[int, int]:
         return self.view.page_width, self.view.page_height
 
-    @cached_property
+    @lazy
     def transform(self) -> np.ndarray:
         """The homography from the query's pixels to the page's."""
         if self.is_whole_frame:
@@ -49,11 +49,11 @@ class Sighting:
         to_page = polygons.placement(1, self.view.box[:2]) @ self.verified.transform
         return to_page @ polygons.inverse(self.look.placement)
 
-    @cached_property
+    @lazy
     def back(self) -> np.ndarray:
         return polygons.inverse(self.transform)
 
-    @cached_property
+    @lazy
     def points(self) -> np.ndarray:
         """Of each inlier, x and y in the query and then on the page."""
         pixels = self.verified.pixels
@@ -62,7 +62,7 @@ class Sighting:
         in_query = polygons.mapped(pixels[:, :2], self.look.placement)
         return np.hstack([in_query, pixels[:, 2:] + self.view.box[:2]])
 
-    @cached_property
+    @lazy
     def overlap(self) -> np.ndarray:
         """The part of the page that the query shows, as a polygon on the page."""
         if self.is_whole_frame:
@@ -70,21 +70,23 @@ class Sighting:
         size, anchor = self.look.scene.size, self.points[0, 2:]
         return polygons.covered(self.page_size, self.back, np.zeros(2), size, anchor)
 
-    @cached_property
+    @lazy
     def place(self) -> np.ndarray:
         """The same part, as a polygon in the query."""
         return polygons.hull(polygons.mapped(self.overlap, self.back))
 
-    @cached_property
+    @lazy
     def core(self) -> np.ndarray:
         """The polygon in the query that keypoints have shown to be the same."""
         return self.place if self.is_whole_frame else polygons.hull(self.points[:, :2])
 
-    @cached_property
+    @lazy
     def outlines(self) -> tuple[np.ndarray, np.ndarray]:
         """The matched area, in the query and on the page."""
         area = self.overlap
-        if not self.is_whole_frame and not self.verified.is_whole:
+        if self.is_whole_frame:
+            return polygons.frame(self.look.scene.size), area
+        if not self.verified.is_whole:
             area = self.verified.inlier_box * max(self.view.box[2:]) + self.view.box[:2]
         in_query = polygons.quadrilateral(polygons.mapped(area, self.back))
         on_page = polygons.quadrilateral(area)

@@ -1,13 +1,13 @@
 """Whether two pictures show the same thing, judged by the geometry of their keypoints."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from sightword.features.geometry import STEPS, Geometry
 from sightword.runtime.kernels import read_only
 from sightword.search import polygons
+from sightword.search.lazy import lazy
 from sightword.search.polygons import area, hull
 from sightword.search.ransac import align, pair_up
 
@@ -37,7 +37,7 @@ class Verified:
     def inliers(self) -> int:
         return len(self.points)
 
-    @cached_property
+    @lazy
     def is_match(self) -> bool:
         if self.inliers < LEAST_INLIERS:
             return False
@@ -49,7 +49,7 @@ class Verified:
         share = polygons.inside(self.points[:, 2:], core_b).sum() / (keypoints + CORE_DOUBT)
         return bool(self.inliers * span**0.5 * min(share, FULL_CORE) >= ENOUGH_EVIDENCE)
 
-    @cached_property
+    @lazy
     def overlap(self) -> np.ndarray:
         """A's frame, as far as it falls inside B: a convex polygon in B."""
         return self._in_b(np.zeros(2), self.a.extent)
@@ -65,12 +65,12 @@ class Verified:
         """The points, in the pictures' pixels."""
         return self.points * np.repeat([self.a.size.max(), self.b.size.max()], 2)
 
-    @cached_property
+    @lazy
     def inlier_box(self) -> np.ndarray:
         """The box around A's inliers, as a polygon in B."""
         return self._in_b(self.points[:, :2].min(axis=0), self.points[:, :2].max(axis=0))
 
-    @cached_property
+    @lazy
     def is_whole(self) -> bool:
         """Whether all of the overlap matches, and not only the inliers' box."""
         boxed, overlapped = (_keypoints_in(self.b, p) for p in (self.inlier_box, self.overlap))

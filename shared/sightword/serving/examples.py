@@ -1,7 +1,7 @@
 """What a user searches with, a file or a stored picture, as the engine wants it."""
 
 import hashlib
-from functools import cache, cached_property, partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from sightword.pictures.isolation import decode_query
 from sightword.runtime.threads import promptly
 from sightword.runtime.timing import stage
 from sightword.schema import Region, Settings
+from sightword.search.lazy import lazy
 from sightword.search.scene import Scene
 from sightword.serving.pages import read_page
 from sightword.serving.records import record_of
@@ -54,7 +55,7 @@ class Decoded:
         x, y, width, height = clip(region, *whole[2:]) if region else whole
         self.corner, self._size = (x, y), (width, height)
 
-    @cached_property
+    @lazy
     def sha256(self) -> str | None:
         return None if self._region else hashlib.sha256(self._file.data).hexdigest()
 

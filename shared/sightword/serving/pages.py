@@ -2,11 +2,11 @@
 
 import logging
 
+import cv2
 import numpy as np
 
 from sightword.errors import NotFound, SightwordError, Unavailable
 from sightword.index.records import StoredRecord
-from sightword.pictures.decode import decode
 from sightword.pictures.isolation import decode_query
 from sightword.state import packs
 from sightword.state.extraction import PREVIEW_SIDE
@@ -26,7 +26,8 @@ def read_page(repo: Repository, record: StoredRecord, page: int, side: int) -> n
         except NotFound:
             if page > 1:
                 raise
-    return decode(packs.read_preview(repo, record.pack, record.slot), PREVIEW_SIDE).pixels
+    preview = np.frombuffer(packs.read_preview(repo, record.pack, record.slot), np.uint8)
+    return cv2.imdecode(preview, cv2.IMREAD_COLOR_RGB)  # our own JPEG needs none of `decode`'s care
 
 
 class Pages:
