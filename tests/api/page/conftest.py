@@ -61,7 +61,7 @@ def empty(remote):
 
 
 def url_is_own(address, url):
-    return address.removeprefix("blob:").startswith((url.removesuffix("/docs"), "data:"))
+    return address.startswith((url.removesuffix("/docs"), "blob:", "data:"))
 
 
 def press(page, name):
