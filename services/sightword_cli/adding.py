@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from sightword import limits
 from sightword_cli import options, output
 from sightword_cli.session import Session
 
@@ -96,7 +97,6 @@ def restore(
     ],
 ) -> bool:
     """Bring back pictures whose files have vanished. A sync then leaves them be."""
-    from sightword import limits
     from sightword.schema import Move, checked
     from sightword.transfer.survey import chunks
 
@@ -171,7 +171,8 @@ def _report(session: Session, summary: "Summary", ending: str, described: bool) 
     if described:
         output.line(f"new metadata for {output.counted(summary.described, 'picture')}")
     if summary.removed and not summary.plan:
-        output.note("Removed pictures are kept for 30 days: see `list --missing` and `restore`.")
+        kept = f"kept for {limits.MISSING_DAYS} days"
+        output.note(f"The removed pictures are {kept}: see `list --missing` and `restore`.")
     return None
 
 

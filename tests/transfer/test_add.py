@@ -51,8 +51,10 @@ def test_a_rerun_reads_only_what_is_new(collection, photos, monkeypatch):
     read, reading = [], folder.read_file
     monkeypatch.setattr(folder, "read_file", lambda path: read.append(path.name) or reading(path))
     assert counts(add_paths(collection, photos)) == {"added": 1, "unchanged": 3}
+    assert set(read) == {"a.jpg", "d.jpg"}
+    read.clear()
     assert counts(add_paths(collection, photos)) == {"unchanged": 4}
-    assert sorted(read) == ["a.jpg", "d.jpg"]
+    assert not read
 
 
 def test_overlapping_paths_add_a_file_once(collection, photos):

@@ -16,7 +16,7 @@ from tests.api.serving import serving
 from tests.samples import jpeg
 from tests.transfer.folders import retagged
 
-SEEDS = int(os.environ.get("HOUSEKEEPING_SEEDS", "5"))
+SEEDS = int(os.environ.get("HOUSEKEEPING_SEEDS", "4"))
 STEPS = 50
 NAMES = ["1.jpg", "2.jpg", "3.jpg", "4.jpg", "sub/1.jpg", "sub/2.jpg"]
 

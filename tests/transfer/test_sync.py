@@ -96,6 +96,13 @@ def test_new_headers_do_not_hide_a_swap_or_leave_versions_behind(collection, pho
     assert not missing(collection)
 
 
+def test_a_file_saved_again_gets_the_metadata_but_never_the_place(collection, photos, tmp_path):
+    photos.rename(tmp_path / "unplugged")
+    Image.open(tmp_path / "unplugged/1.jpg").save(tmp_path / "again.jpg", quality=97)
+    assert counts(add_paths(collection, tmp_path / "again.jpg")) == {"added": 1}
+    assert numbers(collection) == AS_ADDED | {"again.jpg": 1}
+
+
 def test_one_form_with_other_figures_is_another_picture(collection, photos):
     def invoice(total):
         page = Image.new("RGB", (1240, 1754), "white")
@@ -228,7 +235,7 @@ def test_a_renamed_folder_is_recognised(collection, photos, tmp_path, name):
 
 
 def test_a_renamed_folder_is_recognised_with_every_header_edited(collection, photos, monkeypatch):
-    monkeypatch.setattr("sightword.transfer.matching.SEARCHES", 1)
+    monkeypatch.setattr("sightword.transfer.lookalikes.SEARCHES", 1)
     shutil.rmtree(photos)
     moved = fill(photos.with_name("moved"), {f"{n}.jpg": retagged(jpeg(n)) for n in (1, 2)})
     assert sync(collection, moved) == {"replaced": 2, "removed": 1}
@@ -260,6 +267,18 @@ def test_a_removed_picture_stays_removed_in_a_renamed_folder(collection, photos,
     assert numbers(collection) == {"moved/2.jpg": 2, "moved/3.jpg": 3}
     assert counts(add_paths(collection, moved / "1.jpg")) == {"added": 1}
     assert collection.get("1.jpg").sha256 == digest
+
+
+def test_a_removed_picture_does_not_return_as_its_missing_copy(collection, photos):
+    sync(collection, fill(photos, {"one.jpg": 1, "two.jpg": 2, "two again.jpg": 2}))
+    for name in ("one.jpg", "two.jpg"):
+        (photos / name).unlink()
+    sync(collection, photos)
+    collection.remove("photos/1.jpg")
+    collection.remove("photos/two again.jpg")
+    sync(collection, photos.rename(photos.with_name("moved")))
+    assert numbers(collection) == {"moved/2.jpg": 2, "moved/3.jpg": 3}
+    assert list(missing(collection)) == ["photos/two.jpg"]
 
 
 def test_a_plain_add_copies_what_was_added_in_place(collection, tmp_path):

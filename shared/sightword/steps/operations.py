@@ -135,9 +135,14 @@ class Changes(Draft):
         if old is None and failure is None:
             raise _not_found(remove.id)
         if old:
-            if remove.dismiss:
-                self._dismiss(old, True)
             self.remove(old)
+        if old and remove.dismiss:
+            self._dismiss(old, True)
+            # The last copy in sight takes along those that are out of it.
+            unseen = [] if old.missing else self.having("content", old.sha256, only_missing=True)
+            if unseen and len(unseen) == len(self.having("content", old.sha256)):
+                for copy in unseen:
+                    self.remove(copy)
         return Outcome(id=remove.id, status="removed")
 
     def _move(self, move: Moved) -> Outcome:

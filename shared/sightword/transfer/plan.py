@@ -7,6 +7,7 @@ from sightword.errors import Conflict, Damaged, InvalidRequest, NotFound
 from sightword.pictures import sidecars
 from sightword.schema import Edit, Info, Move, Outcome, Record, Sidecar, Source, Upload, checked
 from sightword.schema.paths import is_under, marked
+from sightword.transfer.lookalikes import Lookalikes
 from sightword.transfer.matching import Matching
 from sightword.transfer.naming import Naming
 from sightword.transfer.summary import failure
@@ -30,6 +31,7 @@ class Plan:
     def __init__(self, survey: Survey) -> None:
         self._survey, self._options, self._summary = survey, survey.options, survey.summary
         self._matching = Matching(survey)
+        self._lookalikes = Lookalikes(survey, self._matching)
         self.bequests: list[Edit] = []
         self.vanishing: list[Move] = []
         self.adjustments: list[Move] = []  # which no summary counts
@@ -41,13 +43,15 @@ class Plan:
         survey, matching, options = self._survey, self._matching, self._options
         survey.run()
         matching.run()
+        if self._lookalikes.match():
+            matching.follow_folders()
         left = self._guarded(matching.unclaimed())
         if options.replace or options.sync:
             replaced, vanishing = self._overwrite(left)
         else:
             self._refuse_overwriting(left)
             replaced, vanishing = [], []
-        self.bequests = matching.bequests([*replaced, *vanishing])
+        self.bequests = self._lookalikes.bequests([*replaced, *vanishing])
         self.vanishing = [Move(id=r.id, sha256=r.sha256, action="vanish") for r in vanishing]
         self._rehome(left, {record.id for record in vanishing})
 
@@ -108,7 +112,7 @@ class Plan:
         for id, arrival in matching.claims.items():
             if is_under(matching.homes.get(id, ""), folder) and is_under(arrival.file.path, folder):
                 return False
-        return not matching.has_edit(earlier)
+        return not self._lookalikes.has_edit(earlier)
 
     def _spare(self, folder: str, earlier: Sequence[Record]) -> set[str]:
         """Leave the earlier disk's pictures be, and return their ids."""
@@ -180,7 +184,7 @@ class Plan:
         if sent := replace or to_copy or bool(file.metadata):
             metadata = file.metadata or (None if same else self._inherited(arrival))
             self.additions.append(Addition(arrival, id, record, replace, metadata))
-        if record.id in self._matching.superseded:
+        if record.id in self._lookalikes.superseded:
             self.superseded.append((marked(id, record.sha256), record.sha256))
 
         # Until the new picture is in, the file must go on looking changed.
@@ -200,7 +204,8 @@ class Plan:
     def _inherited(self, arrival: Arrival) -> dict[str, Any] | None:
         """A copy has the metadata of its picture. None leaves it that of its id."""
         twins = [] if arrival.is_exported else self._survey.twins.get(arrival.sha256 or "", [])
-        if original := self._matching.copies.get(arrival):
+        original = self._lookalikes.copies.get(arrival)
+        if original and not (arrival.record and arrival.record.id in self._lookalikes.superseded):
             return original.metadata
         described = [twin.metadata for twin in twins if twin.metadata]
         if described and all(metadata == described[0] for metadata in described):

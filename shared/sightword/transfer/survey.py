@@ -222,7 +222,7 @@ class Survey:
         )
 
     def _must_read(self, file: File) -> bool:
-        return (self.options.replace or self.options.sync) and file.path in self.named
+        return self.options.replace and file.path in self.named
 
     def _screen(self) -> list[Arrival]:
         """Pass over those that cannot be added, and return those whose content may be known."""
@@ -235,6 +235,7 @@ class Survey:
                     arrival.sha256 = None if self._must_read(file) else record.sha256
                 if known.dismissed and not record and file.path not in self.named:
                     self.pass_over(arrival, removed_earlier(file))
+                    self.recognised.add(arrival.origin.root)
                 elif known.familiar_size or arrival.sha256:
                     familiar.append(arrival)
             self._watch(self.summary)
