@@ -79,7 +79,7 @@ class Server:
             reply, pictures = {"error": str(error), "code": error.code}, []
         _die_in(0)
         reply["holds"] = self._held is not None
-        reply["pictures"] = [vars(p) | {"pixels": p.pixels.shape} for p in pictures]
+        reply["pictures"] = [p._asdict() | {"pixels": p.pixels.shape} for p in pictures]
         send(self._replies, reply, [picture.pixels.ravel().data for picture in pictures])
 
     def _answer(self, reader: Reader, request: Message) -> tuple[Message, list[Picture]]:

@@ -11,8 +11,7 @@ import re
 import struct
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -41,8 +40,7 @@ Reserve = Callable[[int], None]  # told the bytes that decoding will take; may w
 np.empty(30 * 2**20, np.uint8)
 
 
-@dataclass(frozen=True)
-class Picture:
+class Picture(NamedTuple):
     pixels: np.ndarray  # uint8 (rows, columns, 3): sRGB, upright, C-contiguous
     width: int  # of the whole upright page at full size
     height: int
@@ -56,9 +54,6 @@ class Picture:
         """What the file has, and `pixels` lack."""
         has = {"transparency": self.backdrop is not None, "depth": self.is_deep}
         return frozenset(name for name in has if has[name])
-
-    def __getitem__(self, index: Any) -> Any:
-        return (self.pixels, self.width, self.height, self.format)[index]
 
 
 class Turn(NamedTuple):
