@@ -122,18 +122,25 @@ def disk(tmp_path, monkeypatch):
         sync(descriptor)
 
     monkeypatch.setattr(os, "fsync", fill)
+    monkeypatch.setattr(folder.FolderStore, "is_full", lambda store: used() > capacity[0] - 9999)
     return lambda room=0: capacity.insert(0, used() + room)
 
 
-def test_a_full_disk_takes_removals_compaction_and_a_drop(collection, disk):
-    collection.wait(collection.submit_images([upload(seed) for seed in range(4)]))
-    collection.settle()
+@pytest.mark.parametrize("reserve", ["held", "spent"])
+def test_a_full_disk_takes_removals_compaction_and_a_drop(collection, disk, reserve):
+    uploads = [Upload(data=jpeg(seed, (320, 240)), id=f"p{seed}") for seed in range(4)]
+    collection.wait(collection.submit_images(uploads))
+    collection.compact()
+    if reserve == "held":
+        collection.add(jpeg(1, (320, 240)), id="p1")
     disk()
     with pytest.raises(Unavailable, match="is full"):
         collection.add(jpeg(9))
     assert collection.remove("p0").status == "removed"
-    assert collection.compact().freed > 0
+    if reserve == "held":
+        assert collection.compact().freed > 0
     assert [record.id for record in collection.records()] == ["p1", "p2", "p3"]
+    disk()
     collection.drop()
     assert collection.collections() == []
 

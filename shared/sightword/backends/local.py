@@ -3,7 +3,7 @@
 import math
 import re
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from sightword import limits
@@ -70,8 +70,9 @@ class LocalCollection(Collection):
         return self._submit(lambda snapshot: submit.submit_images(snapshot, uploads))
 
     def submit_removals(self, ids: Sequence[str], *, dismiss: bool = True) -> Job:
-        self._make_room()
-        return self._log(submit.removals(ids, dismiss))
+        removals = submit.removals(ids, dismiss)
+        self._make_room(lambda snapshot: cleanup.originals_of(snapshot, ids))
+        return self._log(removals)
 
     def submit_edits(self, edits: Sequence[Edit]) -> Job:
         return self._log(submit.amendments(edits))
@@ -92,7 +93,7 @@ class LocalCollection(Collection):
         return self._submit(lambda snapshot: tasks.submit(snapshot, task))
 
     def drop(self) -> None:
-        self._make_room()
+        self._make_room(lambda s: [e.key for e in self._store.list(s.repo.key("packs", ""))])
         while snapshot := self._reader.current():
             manifest.commit(snapshot.repo, snapshot.manifest.model_copy(update={"dropped": True}))
             if latest(snapshot.repo).manifest.dropped:
@@ -101,10 +102,13 @@ class LocalCollection(Collection):
                 self._workers.announce(snapshot.repo.id)
                 return
 
-    def _make_room(self) -> None:
-        """For the writes that are the way out of a full disk."""
+    def _make_room(self, doomed: Callable[[Snapshot], Iterable[str]] = lambda snapshot: ()) -> None:
+        """For the writes that are the way out of a full disk. `doomed` gives the keys of files
+        that the write is to erase, which go ahead of it if there is no reserve left."""
         if isinstance(self._store, FolderStore):
             self._store.spend_reserve()
+            if self._store.is_full() and (snapshot := self._reader.current()):
+                cleanup.scrape(snapshot, doomed(snapshot))
 
     def _log(self, operations: Sequence[Operation]) -> Job:
         return self._submit(lambda snapshot: log.append(snapshot.repo, operations))

@@ -22,6 +22,7 @@ from sightword.state import attempts
 from sightword.steps import index, schedule
 from sightword.storage.folder import FolderStore
 from sightword.storage.repository import grace
+from sightword.storage.store import Full
 
 # As in the services, each kind of work has its own queue, so that a long one holds up no other.
 LANES = {
@@ -139,6 +140,7 @@ class ThreadWorkers:
 class FolderCollection(LocalCollection):
     """The process may end right after a call, so it sees to the upkeep that its calls set off."""
 
+    _store: FolderStore
     _has_removed = False
 
     def job(self, id: str) -> Job:
@@ -171,6 +173,8 @@ class FolderCollection(LocalCollection):
             self._has_removed = False
             atexit.unregister(self.close)
             self._reader.read(lambda snapshot: index.erase(snapshot.repo) if snapshot else None)
+            with suppress(Full):
+                self._store.hold_reserve()
         super().close()
 
 

@@ -8,10 +8,8 @@ thumbnail    uint8 (1, 16, 16, 3): the whole picture, squeezed
 global_descriptor  uint8 (1, d)
 """
 
-from collections.abc import Callable
 from functools import partial
 from operator import call
-from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -27,14 +25,6 @@ KEYPOINT_SIDE = 512  # and at which keypoints are found; more costs time and fin
 KEYPOINTS = 600
 MOST_ENLARGEMENT = 2.0  # past this, enlarging a small picture finds no more real detail
 THUMBNAIL = (16, 16)
-
-
-class Extractor(NamedTuple):
-    """Arrays computed from RGB pixels, whose longest side is at most `side`."""
-
-    name: str  # part of the stored files' keys: change it whenever the output changes
-    side: int
-    extract: Callable[[np.ndarray], Features]
 
 
 def extract(pixels: np.ndarray, size: tuple[int, int], parallel: ParallelMap = map) -> Features:

@@ -20,7 +20,8 @@ def describe(snapshot: Snapshot, logged: Logged) -> Job:
     number, id = logged.number, repo.job_id(logged.number)
     if number in state.lost:
         return Job(id=id, state="failed", error=LOST)
-    if logged.task and (ended := results.read(repo, logged)).state == "failed":
+    is_training = state.training and state.training.job == number
+    if logged.task and not is_training and (ended := results.read(repo, logged)).state == "failed":
         return ended  # at once, as the damage that a check failed on may hold up the indexer
     if logged.task == "check" and not results.exist(repo, logged):
         waiting = number > state.applied or number in (queued.number for queued in state.tasks)
@@ -36,7 +37,7 @@ def describe(snapshot: Snapshot, logged: Logged) -> Job:
         )
     if all(queued.number != number for queued in state.tasks):
         return with_present_pictures(snapshot, results.read(repo, logged))
-    if state.training and state.training.job == number:
+    if state.training and is_training:
         return describe_training(snapshot, state.training)
     if state.training or state.tasks[0].number != number:
         return Job(id=id, state="pending", stage="waiting for earlier work")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sightword.features import sets
-from sightword.features.extraction import Extractor, Features
+from sightword.features.extraction import Features
 from sightword.features.views import View
 from sightword.index.records import StoredRecord
 from sightword.pictures.decode import decode
@@ -18,7 +18,7 @@ from sightword.schema import Settings
 from sightword.state import models
 from sightword.state.cells import decode as decode_cell
 from sightword.state.extraction import Cell, Effort, Extraction, Recipe, extract
-from sightword.state.originals import best_copy, read_original  # noqa: F401
+from sightword.state.originals import read_original
 from sightword.state.packs import About, Cells, Pack, cell_name, preview_name
 from sightword.storage.repository import Repository
 
@@ -133,26 +133,3 @@ def _choose(pack: Pack, picture: Extraction, recipe: Recipe, effort: Effort) -> 
             picture.keep(names[-1], cell, decode(jpeg, features.side).pixels)
             chosen[names[-1]] = cell
     return chosen
-
-
-def extractor_of(settings: Settings) -> Extractor | None:
-    for one in sets.of_method(settings):
-        return Extractor(one.key, one.side, lambda pixels: one.extract(pixels, (0, 0)))  # noqa: B023
-    return None
-
-
-def load_features(
-    repo: Repository,
-    records: Sequence[StoredRecord],
-    extractor: Extractor | None,
-    *,
-    keep: bool = True,
-) -> list[Features]:
-    recipe = Recipe(
-        [s for s in sets.SETS if s is sets.BASIC or (extractor and s.key == extractor.name)],
-        most_views=1,
-    )
-    return [
-        next(iter(d.views.values()))
-        for d in load(repo, records, recipe, Effort.FIRST_VIEW, keep=keep)
-    ]

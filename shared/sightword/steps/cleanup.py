@@ -1,6 +1,7 @@
 """Clean-up: deleting every file that no recent manifest, and no unfinished write, needs."""
 
 import time
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from sightword.errors import SightwordError
@@ -114,6 +115,21 @@ def compact(repo: Repository) -> int:
             "rewrite the index without them; remove more pictures, and compact again"
         )
     return freed
+
+
+def originals_of(snapshot: Snapshot, ids: Sequence[str]) -> list[str]:
+    records = map(snapshot.register.record, snapshot.register.find("id", ids).values())
+    return [log.original_key(snapshot.repo, record.batch, record.slot) for record in records]
+
+
+def scrape(snapshot: Snapshot, doomed: Iterable[str]) -> None:
+    """Free what can be freed with no write at all. `check` brings the second copies back."""
+    repo = snapshot.repo
+    sweep(repo)
+    spares = [repo.key("records", part.records) + SPARE for part in snapshot.manifest.parts]
+    repo.store.delete(
+        [*doomed, *(key for key in spares if repo.store.exists(key.removesuffix(SPARE)))]
+    )
 
 
 def make_room(snapshot: Snapshot) -> None:

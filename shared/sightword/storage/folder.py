@@ -2,6 +2,7 @@
 
 import errno
 import os
+import shutil
 import sys
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -36,6 +37,9 @@ class FolderStore:
 
     def spend_reserve(self) -> None:
         self.delete([RESERVE])
+
+    def is_full(self) -> bool:
+        return self.root.is_dir() and shutil.disk_usage(self.root).free < RESERVE_BYTES / 16
 
     def get(self, key: str, start: int = 0, length: int | None = None) -> bytes:
         with self._explained():
