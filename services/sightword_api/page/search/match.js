@@ -83,7 +83,8 @@ function comparison(pair) {
     ...(transform && { Blend: blended(pair) }),
   };
   const names = Object.keys(drawings);
-  const canvas = h("div.stack", {}, drawings[names[0]]);
+  const first = isMatch(pair.found) ? "Side by side" : names[0];
+  const canvas = h("div.stack", {}, drawings[first]);
   const facts = [
     pair.page && `page ${pair.page}`,
     isMatch(pair.found) && inliers > 0 && `${count(inliers, "point")} agree`,
@@ -93,7 +94,7 @@ function comparison(pair) {
   const words = h("span.quiet", {}, facts.filter(Boolean).join(", "));
   const choices = Object.fromEntries(names.map((name) => [name, name]));
   const switcher =
-    names.length > 1 && segments("Show", choices, names[0], (name) => fill(canvas, drawings[name]));
+    names.length > 1 && segments("Show", choices, first, (name) => fill(canvas, drawings[name]));
   return [
     h("div.row.apart", {}, h("p.row", {}, verdictBadge(pair.found), words), switcher),
     canvas,

@@ -15,8 +15,8 @@ const MOST_FIELDS = 24; // on a card; the details have the rest
 const VERDICTS = { duplicate: "Same picture", match: "Match", similar: "No match" };
 
 export const isMatch = (hit) => hit.verdict !== "similar";
-/** It has the query's design, with other content. */
-export const isSibling = (hit) => !isMatch(hit) && hit.differences?.length > 0;
+/** It has the query's design, with other content. Like "no match", this waits for the closer look. */
+const isSibling = (hit) => !isMatch(hit) && !hit.provisional && hit.differences.length > 0;
 
 export function verdictBadge(hit) {
   if (isSibling(hit)) return h("span.badge.differs", {}, "Differs");
@@ -113,7 +113,11 @@ function recordCard(hit, _, { length }) {
     "a.frame",
     { href: compare, title: "Compare" },
     picture(hit, `What matched in ${id}`, length === 1),
-    svg("svg", { viewBox: `0 0 ${width} ${height}`, "aria-hidden": "true" }, marks(hit)),
+    svg(
+      "svg",
+      { viewBox: `0 0 ${width} ${height}`, "aria-hidden": "true" },
+      marks(isMatch(hit) ? { ...hit, differences: [] } : hit),
+    ),
     thing && h("span.number", {}, thing),
     pageBadge(hit),
   );
