@@ -5,6 +5,7 @@ Each good lead is then followed up, by laying that part of the query flat and de
 """
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
@@ -17,19 +18,21 @@ from sightword.search.gallery import Gallery
 from sightword.search.judgement import judge
 from sightword.search.scene import Look
 from sightword.search.sightings import Sighting
+from sightword.search.verification import LEAST_INLIERS
 
-WHOLE = 20  # candidates verified for the whole of the dense look,
+WHOLE = 16  # candidates verified for the whole of the dense look,
 EACH_WINDOW = 3  # for each window,
-EACH_VARIANT = 6  # and for a tilt, the negative or the other backdrop
+EACH_VARIANT = 4  # and for a tilt, the negative or the other backdrop
+EACH_VIEW = 3  # windows in which one view is tried
 WHOLE_KEYPOINTS = 2000
 LEAST_WINDOW = 260  # pixels of the dense look
 WINDOW_OVERLAP = 0.4
 LEAST_KEYPOINTS = 30
-TILTS = np.arange(4) * math.pi / 4
+TILTS = np.arange(3) * math.pi / 3
 
 LEAD = 5  # inliers
 FIRM = 12  # with fewer inliers, perspective is guesswork
-PATIENCE = 6  # leads in a row that come to nothing
+PATIENCE = 6  # leads in a row that come to nothing; one that chance could give counts as three
 MOST_FOLLOWED = 96
 RIVALS = 6
 CROWD = 8  # a place that so many pictures match needs no more
@@ -82,8 +85,19 @@ def _in_windows(
     ]
     masks = [mask & unexplained for _, mask in windows]
     found = gallery.candidates_within(dense, masks, EACH_WINDOW)
-    for (look, _), positions in zip(windows, found, strict=True):
-        yield from ((look, position) for position in positions)
+    offers = [
+        (prominence, look, position)
+        for (look, _), candidates in zip(windows, found, strict=True)
+        for position, prominence in candidates.items()
+    ]
+    taken: Counter[int] = Counter()
+    for _, look, position in sorted(offers, key=lambda offer: -offer[0]):
+        if taken.total() >= len(windows):
+            return
+        # Unless there is little else to try, as when two pictures are compared.
+        if taken[position] < EACH_VIEW or len(offers) == len(windows):
+            taken[position] += 1
+            yield look, position
 
 
 def _windows(size: tuple[int, int]) -> Iterator[Box]:
@@ -118,7 +132,8 @@ def _follow(
             latest = [gallery.sight(flat, lead.position)]
         elif look := _flattened(lead):
             latest = [gallery.sight(look, lead.position)]
-            patience, effort = patience - 1, effort - 1
+            patience -= 1 if lead.verified.inliers >= LEAST_INLIERS else 3
+            effort -= 1
             if latest[0].is_verified:
                 patience = PATIENCE
                 (rivals,) = gallery.candidates_within(

@@ -13,6 +13,7 @@ from sightword.features.views import View
 from sightword.index import scan
 from sightword.index.catalogue import Catalogue
 from sightword.methods.signatures import SignatureScorer
+from sightword.runtime.threads import promptly
 from sightword.runtime.timing import stage
 from sightword.search.raster import Raster
 from sightword.search.scene import Look, Scene
@@ -27,6 +28,7 @@ ReadPage = Callable[[int, int], np.ndarray | None]
 SHORTLIST = 64  # by words, and as many by words and colour together
 HASH_WORTH = np.exp(-np.arange(257, dtype=np.float32) / 24)  # by the bits that differ
 BY_HASH = 16  # candidates by perceptual hash, for a query that its keypoints do not settle
+CHANCE_RANK = 32  # the score at this rank is taken for what chance gives
 NO_WORDS = 1e-4  # the score of a picture that shares none, so that other evidence can order those
 # Light changes colours and a grey query has none, so unlike colours count against a picture only
 # this far: they leave it this much of the 1.3 that equal colours give.
@@ -62,8 +64,8 @@ class Gallery(ABC):
     @abstractmethod
     def candidates_within(
         self, look: Look, masks: Sequence[np.ndarray], count: int
-    ) -> Iterator[list[int]]:
-        """For each subset of a look's keypoints."""
+    ) -> Iterator[dict[int, float]]:
+        """For each subset of a look's keypoints, the likeliest first, with how far each stands out."""
 
     @abstractmethod
     def lookalikes(self, scene: Scene) -> list[int]:
@@ -134,10 +136,16 @@ class IndexGallery(Gallery):
 
     def candidates_within(
         self, look: Look, masks: Sequence[np.ndarray], count: int
-    ) -> Iterator[list[int]]:
+    ) -> Iterator[dict[int, float]]:
         quantised = self._scorer.quantise(look.descriptors)
-        for mask in masks:
-            yield self.best(self._scorer.scan(quantised.only(mask)), count).tolist()
+
+        def within(mask: np.ndarray) -> dict[int, float]:
+            parts = self._scorer.scan(quantised.only(mask))
+            positions = self.best(parts, CHANCE_RANK)
+            scores = np.concatenate(parts)[positions] + NO_WORDS
+            return dict(zip(positions[:count].tolist(), (scores / scores[-1:]).tolist(), strict=False))
+
+        return promptly(within, masks) if masks else iter(())
 
     def lookalikes(self, scene: Scene) -> list[int]:
         phash = perceptual_hash.of(scene.features)["perceptual_hash"][0]

@@ -38,8 +38,8 @@ class Alone(Gallery):
 
     def candidates_within(
         self, look: Look, masks: Sequence[np.ndarray], count: int
-    ) -> Iterator[list[int]]:
-        return ([0] for _ in masks)
+    ) -> Iterator[dict[int, float]]:
+        return ({0: 1.0} for _ in masks)
 
     def lookalikes(self, scene: Scene) -> list[int]:
         return []

@@ -95,6 +95,8 @@ class Sighting:
     @property
     def central_inliers(self) -> float:
         """Inliers count for less towards the query's edges: people aim at what they mean."""
+        if not self.verified.inliers:
+            return 0.0
         offsets = self.points[:, :2] / self.look.scene.size - 0.5
         return float(np.exp(-(offsets**2).sum(axis=1) / (2 * AIM**2)).sum())
 
