@@ -20,11 +20,11 @@ def evaluate(
     session: Session,
     truths: Annotated[
         list[str],
-        typer.Argument(metavar="TRUTH.csv", help="Tables of path, group and role."),
+        typer.Argument(metavar="SET", help="A truth.csv or an answers.csv, or its folder."),
     ],
     distractors: Annotated[
         list[str] | None,
-        typer.Option(metavar="TRUTH.csv", help="A set to index but not to score. Repeatable."),
+        typer.Option(metavar="SET", help="A set to index but not to score. Repeatable."),
     ] = None,
     mode: options.Mode = "match",
     k: Annotated[
@@ -114,7 +114,7 @@ def _print(result: "Evaluation", per_class: bool) -> None:
     _print_scores(result, "set", {found.name: found for found in result.sets})
     for found in result.sets:
         if found.unanswerable:
-            output.line(f"{found.name}: {found.unanswerable:,} left out, having no right answer")
+            output.line(f"{found.name}: {found.unanswerable:,} with no right answer are not ranked")
         if per_class:
             output.line()
             _print_scores(result, found.name, found.groups)
@@ -125,6 +125,8 @@ def _print_scores(result: "Evaluation", title: str, rows: "Mapping[str, Scores]"
         "queries": ("queries", ",d"),
         "ns": ("N-S", ".3f"),
         "top_1": ("top-1", ".3f"),
+        "verified": ("verified", ".3f"),
+        "wrong_match": ("wrong match", ".3f"),
         "top_k": (f"top-{result.k}", ".3f"),
         "map": ("mAP", ".4f"),
         "precision": (f"P@{result.k}", ".3f"),

@@ -1,25 +1,30 @@
 """`search` and `compare`."""
 
+import os
 import sys
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import typer
 
-from sightword.errors import InvalidRequest, NotFound
+from sightword.errors import InvalidRequest, NotFound, Unavailable
 from sightword_cli import options, output
 from sightword_cli.session import Session
 
 if TYPE_CHECKING:
     from sightword.collection import Collection
     from sightword.interface.inputs import Example
-    from sightword.schema import Comparison, Hit
+    from sightword.schema import Comparison, Hit, Query
 
 SOURCES = 20  # the first hits are shown with their files, which takes a look-up each
+AHEAD = 8  # queries under way for each core; Ctrl-C waits for no more
+COLUMNS = ("rank", "id", "verdict", "score", "inliers", "page", "thing")
 
 Images = Annotated[
-    list[str] | None, typer.Argument(metavar="IMAGE", help="Image files; - is standard input.")
+    list[str] | None,
+    typer.Argument(metavar="IMAGE", help="Image files, or folders of them; - is standard input."),
 ]
 Ids = Annotated[
     list[str] | None,
@@ -27,47 +32,89 @@ Ids = Annotated[
 ]
 
 
+class Name(NamedTuple):
+    """A picture, as the user named it."""
+
+    text: str
+    is_stored: bool = False
+    problem: str | None = None  # why it cannot be read, where that is known already
+
+
+class Answer(NamedTuple):
+    title: str
+    examples: "list[Example]"  # kept only for drawing
+    hits: "list[Hit]"
+    error: str | None = None
+
+
 def search(
     session: Session,
     images: Images = None,
     ids: Ids = None,
+    text: Annotated[
+        str | None,
+        typer.Option(
+            parser=options.text, metavar="WORDS", help="Search by words; needs train --meaning."
+        ),
+    ] = None,
     mode: options.Mode = "match",
     limit: Annotated[int, typer.Option(metavar="N", help="How many hits to give.")] = 10,
     region: Annotated[
         str | None, typer.Option(metavar="X,Y,W,H", help="Search for this part only, in pixels.")
     ] = None,
     filters: options.Filters = None,
+    quick: Annotated[
+        bool, typer.Option("--quick", help="Take one glance, and never look closer.")
+    ] = False,
     combine: Annotated[
         bool, typer.Option("--combine", help="Make one query of all, with --mode similar.")
     ] = False,
+    draw: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the query, with what was found.")
+    ] = None,
+    csv: Annotated[bool, typer.Option("--csv", help="Answer in CSV, a row for each hit.")] = False,
 ) -> bool:
-    """Find the pictures that show the same thing as an image."""
+    """Find the stored pictures that an image shows."""
     from sightword.schema import Query, SearchResult, checked
 
-    names = [*((image, False) for image in images or []), *((id, True) for id in ids or [])]
-    if not names:
-        raise typer.BadParameter("name an image file, or a stored picture with --id")
+    if not (images or ids or text is not None):
+        raise typer.BadParameter("name an image file, a stored picture with --id, or --text")
+    if text is not None and (images or ids):
+        raise typer.BadParameter("give --text or pictures, not both")
+    if csv and session.json:
+        raise typer.BadParameter("give --csv or --json, not both")
     box = None if region is None else _region(region)
-    query = checked(Query, mode=mode, limit=limit, region=box, filter=filters or [])
-    succeeded = True
+    fields = {"mode": mode, "limit": limit, "region": box, "text": text, "quick": quick}
+    query = checked(Query, filter=filters or [], **fields)
+    names = [*_files(images or [], session), *(Name(id, is_stored=True) for id in ids or [])]
+    if draw:
+        if len(names) != 1:
+            raise typer.BadParameter("it needs exactly one picture", param_hint="--draw")
+        _check_drawing(draw, images)
+
+    succeeded, questions = True, [names] if combine or not names else [[name] for name in names]
     with session.open() as collection:
-        for number, asked in enumerate([names] if combine else [[name] for name in names]):
-            title = " + ".join(options.text(name) for name, _ in asked)
-            try:
-                hits = collection.find([_example(*name) for name in asked], query)
-            except (InvalidRequest, NotFound) as error:
+        for number, answer in enumerate(_answers(collection, questions, query, keep=bool(draw))):
+            if number == 0 and not answer.hits:
+                _check_existence(collection)
+            if answer.error:
                 succeeded = False
-                output.error(str(error))
-                if session.json:
-                    output.json({"query": title, "error": str(error)})
-                continue
-            if session.json:
-                output.json(SearchResult(query=title, hits=hits))
-                continue
-            if number:
-                output.line()
-            output.line(f"{title}: {_verdict(collection, hits, mode)}", bold=True)
-            _print_hits(collection, hits)
+                output.error(answer.error)
+            elif draw:
+                _draw_things(collection, answer, draw)
+            if csv:
+                output.csv([*[("query", *COLUMNS, "error")] * (number == 0), *_rows(answer)])
+            elif session.json and answer.error:
+                output.json({"query": answer.title, "error": answer.error})
+            elif session.json:
+                output.json(SearchResult(query=answer.title, hits=answer.hits))
+            elif not answer.error:
+                if number:
+                    output.line()
+                output.line(
+                    f"{answer.title}: {_verdict(collection, answer.hits, query)}", bold=True
+                )
+                _print_hits(collection, answer.hits)
     return succeeded
 
 
@@ -83,36 +130,131 @@ def compare(
     ] = None,
 ) -> None:
     """Say whether two pictures match, and where."""
-    names = [*((image, False) for image in images or []), *((id, True) for id in ids or [])]
+    names = [*map(Name, images or []), *(Name(id, is_stored=True) for id in ids or [])]
     if len(names) != 2:
         raise typer.BadParameter(f"name two pictures, not {len(names)}")
-    if draw and any(draw.resolve() == Path(image).resolve() for image in images or []):
-        raise typer.BadParameter("that would overwrite a picture to compare", param_hint="--draw")
-    from sightword.interface.inputs import Stored
-
-    a, b = examples = [_example(*name) for name in names]
+    if draw:
+        _check_drawing(draw, images)
+    a, b = examples = [*map(_example, names)]
     with session.open() as collection:
         comparison = collection.relate(a, b)
         if draw:
             from sightword_cli.drawing import draw_matches
 
-            files = [
-                collection.read(e.id, "view") if isinstance(e, Stored) else e.data for e in examples
-            ]
-            draw_matches(files, comparison, draw)
+            draw_matches([_content(collection, one) for one in examples], comparison, draw)
     if session.json:
         output.json(comparison)
     else:
-        _print_comparison(comparison, options.text(names[1][0]))
+        _print_comparison(comparison, options.text(names[1].text))
 
 
-def _example(name: str, stored: bool) -> "Example":
+def _files(paths: Iterable[str], session: Session) -> Iterator[Name]:
+    """A folder stands for the pictures that `add` would take from it."""
+    for path in paths:
+        if path == "-" or not os.path.isdir(os.path.expanduser(path)):  # noqa: PTH111, PTH112 (never raise)
+            yield Name(path)
+            continue
+        from sightword.interface.inputs import text_path
+        from sightword.transfer.folder import Folder
+        from sightword.transfer.origin import File
+
+        data, names = session.location, []
+        for entry in Folder(path, data if isinstance(data, Path) else None).walk():
+            if isinstance(entry, File):
+                names.append(Name(str(text_path(entry.name))))
+            elif entry.outcome.status == "failed":
+                names.append(Name(entry.path, problem=entry.outcome.error))
+        if not names:
+            raise InvalidRequest(f"{options.text(path)} holds no pictures")
+        yield from names
+
+
+def _answers(
+    collection: "Collection", questions: Sequence[Sequence[Name]], query: "Query", *, keep: bool
+) -> Iterator[Answer]:
+    """In order, though on all cores."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    from sightword.runtime.threads import cores
+
+    def answer(names: Sequence[Name]) -> Answer:
+        title = query.text or " + ".join(options.text(name.text) for name in names)
+        try:
+            examples = [*map(_example, names)]
+            return Answer(title, examples if keep else [], collection.find(examples, query))
+        except (InvalidRequest, NotFound) as error:
+            return Answer(title, [], [], str(error))
+
+    if len(questions) == 1:
+        yield answer(questions[0])
+        return
+    from sightword_cli.progress import Progress
+
+    step = AHEAD * cores()
+    # On a terminal, the answers themselves show the progress, and would tear a bar apart.
+    with (
+        ThreadPoolExecutor(cores()) as pool,
+        nullcontext() if sys.stdout.isatty() else Progress() as bar,
+    ):
+        for start in range(0, len(questions), step):
+            for done, one in enumerate(
+                pool.map(answer, questions[start : start + step]), start + 1
+            ):
+                if bar:
+                    bar.show("searching", done, len(questions))
+                yield one
+
+
+def _example(name: Name) -> "Example":
     from sightword import limits
     from sightword.interface.inputs import Encoded, Stored, to_example
 
-    if name == "-" and not stored:
+    if name.problem:
+        raise InvalidRequest(name.problem)
+    if name.is_stored:
+        return Stored(name.text)
+    if name.text == "-":
         return Encoded(sys.stdin.buffer.read(limits.IMAGE_BYTES + 1), "standard input")
-    return Stored(name) if stored else to_example(name)
+    return to_example(name.text)
+
+
+def _check_existence(collection: "Collection") -> None:
+    """A mistyped name must not read as "it is not there"."""
+    with suppress(Unavailable):  # a server that has lost its store still answers searches
+        if not (status := collection.status()).exists:
+            others = ", ".join(collection.collections())
+            hint = f"there are: {others}" if others else "`sightword add` creates it"
+            raise NotFound(
+                f'the collection "{status.name}" does not exist in {status.location}; {hint}'
+            )
+
+
+def _check_drawing(file: Path, images: list[str] | None) -> None:
+    if any(file.resolve() == Path(image).resolve() for image in images or []):
+        raise typer.BadParameter("that would overwrite the picture itself", param_hint="--draw")
+
+
+def _content(collection: "Collection", example: "Example") -> bytes:
+    from sightword.interface.inputs import Stored
+
+    return collection.read(example.id, "view") if isinstance(example, Stored) else example.data
+
+
+def _draw_things(collection: "Collection", answer: Answer, file: Path) -> None:
+    from sightword.interface.inputs import Stored
+    from sightword_cli.drawing import draw_things
+
+    (example,) = answer.examples
+    width = collection.get(example.id).width if isinstance(example, Stored) else None
+    draw_things(_content(collection, example), width, answer.hits, file)
+
+
+def _rows(answer: Answer) -> list[Sequence[object]]:
+    rows: list[Sequence[object]] = [
+        (answer.title, rank, *(getattr(hit, name) for name in COLUMNS[1:]), None)
+        for rank, hit in enumerate(answer.hits, 1)
+    ]
+    return rows or [(answer.title, *[None] * len(COLUMNS), answer.error)]
 
 
 def _region(text: str) -> list[float]:
@@ -123,25 +265,39 @@ def _region(text: str) -> list[float]:
     return [x, y, width, height]
 
 
-def _verdict(collection: "Collection", hits: "list[Hit]", mode: str) -> str:
+def _verdict(collection: "Collection", hits: "list[Hit]", query: "Query") -> str:
     if not hits and not (status := collection.status()).images:
         return f'no match: the collection "{status.name}" in {status.location} is empty'
     if not hits:
         return "no match"
-    if mode == "similar":
+    if query.text or query.mode == "similar":
         return output.counted(len(hits), "similar picture")
     if found := sum(hit.verdict != "similar" for hit in hits):
-        return f"{found:,} {'match' if found == 1 else 'matches'}"
+        things = len({hit.thing for hit in hits} - {None})
+        return f"{found:,} {'match' if found == 1 else 'matches'}" + f" of {things} things" * (
+            things > 1
+        )
+    if hits[0].differences:
+        return "no match; the most alike has the same design, but differs"
     return "no match; these pictures are only the most alike"
 
 
 def _print_hits(collection: "Collection", hits: "list[Hit]") -> None:
+    several = any(hit.thing and hit.thing > 1 for hit in hits)
+
     def details(rank: int, hit: "Hit") -> str:
         source = None
         with suppress(NotFound):  # removed in the meantime
             source = collection.get(hit.id).source if rank <= SOURCES else None
         file = source.path if source else ""
-        notes = ["mirrored" * hit.mirrored, output.metadata(hit.metadata), file]
+        notes = [
+            f"thing {hit.thing}" if hit.thing and several else "",
+            f"page {hit.page}" if hit.page else "",
+            "mirrored" * hit.mirrored,
+            f"differs in {output.counted(len(hit.differences), 'place')}" * bool(hit.differences),
+            output.metadata(hit.metadata),
+            file,
+        ]
         return "  ".join(filter(None, notes))
 
     rows = [
@@ -153,13 +309,16 @@ def _print_hits(collection: "Collection", hits: "list[Hit]") -> None:
 
 
 def _print_comparison(comparison: "Comparison", second: str) -> None:
-    corners = " ".join(f"{x:.0f},{y:.0f}" for x, y in comparison.outline or [])
+    def corners(outline: Sequence[tuple[float, float]]) -> str:
+        return " ".join(f"{x:.0f},{y:.0f}" for x, y in outline) + f" in {second}"
+
     output.fields(
         [
             ("verdict", "no match" if comparison.verdict == "similar" else comparison.verdict),
             ("score", f"{comparison.score:.3f}"),
             ("points", comparison.inliers),
             ("mirrored", "yes" if comparison.mirrored else None),
-            ("outline", f"{corners} in {second}" if corners else None),
+            ("outline", corners(comparison.outline) if comparison.outline else None),
+            *(("differs", corners(outline)) for outline in comparison.differences),
         ]
     )

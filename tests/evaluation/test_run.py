@@ -72,9 +72,30 @@ def test_a_set_is_not_scored_without_one_of_its_pictures(tmp_path):
         ("path,group\na.jpg,", "line 2: the group is missing"),
         ("Path;Group;Role\na.jpg;1;test", "line 2: the role is 'test'"),
         ("path,group\n", "has no query"),
+        ("query,picture,label\na.jpg,b.jpg,good", "line 2: the label is 'good'"),
     ],
 )
 def test_a_wrong_truth_file_is_explained(tmp_path, text, cause):
     (tmp_path / "truth.csv").write_text(text)
     with pytest.raises(InvalidRequest, match=cause):
         evaluate([tmp_path])
+
+
+def test_answers_are_scored_with_their_verdicts(tmp_path):
+    for folder, seeds in {"index": [0, 1, 2, 3], "queries": [0, 1, 2, 7, 3]}.items():
+        (tmp_path / folder).mkdir()
+        for seed in seeds:
+            pixels = synthetic(seed, (240, 180))[10 * (folder == "queries") :]
+            (tmp_path / folder / f"{seed}.jpg").write_bytes(encoded(pixels))
+    # Query 1 is mislabelled, 2 has its true answer ignored, 3 has no row, and 7 is really absent.
+    (tmp_path / "answers.csv").write_text(
+        "query,picture,label\nqueries/0.jpg,index/0.jpg,right\nqueries/1.jpg,index/2.jpg,right\n"
+        "queries/2.jpg,index/2.jpg,ignore\n"
+    )
+
+    (scores,) = evaluate([tmp_path]).sets
+
+    assert (scores.images, scores.queries, scores.unanswerable) == (4, 2, 3)
+    assert (scores.top_1, scores.verified, scores.wrong_match) == (0.5, 0.5, 2 / 5)
+    with pytest.raises(InvalidRequest, match="held out"):
+        evaluate([tmp_path], hold_out=True)

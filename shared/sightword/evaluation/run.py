@@ -4,7 +4,7 @@ import hashlib
 import statistics
 import time
 import uuid
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -17,14 +17,14 @@ from sightword import limits
 from sightword.collection import Collection
 from sightword.errors import BadImage, InvalidRequest
 from sightword.evaluation import metrics
-from sightword.evaluation.scores import Scorer, Scores
+from sightword.evaluation.scores import Question, Scorer, Scores
 from sightword.evaluation.truth import Labelled, held_out, read_truth
 from sightword.interface.inputs import path_text, read_file
 from sightword.runtime.threads import cores
-from sightword.schema import Mode, Query, Schema, Settings, VocabularyInfo, checked
+from sightword.schema import Hit, Mode, Query, Schema, Settings, VocabularyInfo, checked
 from sightword.transfer.add import AnyPath, add_paths
 from sightword.transfer.origin import File
-from sightword.transfer.plan import chunks
+from sightword.transfer.survey import chunks
 
 TIMED_QUERIES = 50  # repeated one at a time at the usual limit, since a full ranking is slower
 
@@ -34,7 +34,11 @@ Watch = Callable[[str, int, int | None], None]  # the stage, how much is done, a
 class SetResult(Scores):
     name: str
     images: int
-    unanswerable: int  # queries left out, because the index holds nothing else of their group
+    unanswerable: int  # queries with no right answer in the index; only `wrong_match` counts them
+    verified: float | None = None  # the share of all right answers that are `match` or `duplicate`
+    wrong_match: float | None = (
+        None  # the share of queries that give a wrong picture such a verdict
+    )
     search_ms: float  # the median, from file to hits
     nmi: float | None = None
     groups: dict[str, Scores]
@@ -82,6 +86,8 @@ def evaluate(
     everything = [
         p for pictures in (*sets.values(), *map(read_truth, distractors)) for p in pictures
     ]
+    if nmi and any(picture.right is not None for each in sets.values() for picture in each):
+        raise InvalidRequest("clusters are scored against groups, which answers.csv does not have")
     index = _Anonymous([picture.path for picture in everything if picture.indexed])
     trials = [_Trial(name, pictures, index, k, neighbours) for name, pictures in sets.items()]
 
@@ -157,16 +163,26 @@ class _Trial:
         self.name = name
         self.groups = {index.id(p.path): p.group for p in pictures if p.indexed}
         self._scorer = Scorer(self.groups, k, neighbours)
-        asked = [(index.id(p.path), p) for p in pictures if p.query]
-        self._queries = [(id, p) for id, p in asked if self._scorer.can_answer(id, p.group)]
-        self._unanswerable = len(asked) - len(self._queries)
-        if not self._queries:
-            raise InvalidRequest(f"{name} has no query whose group has another indexed picture")
+        members = defaultdict(set)
+        for id, group in self.groups.items():
+            members[group].add(id)
+
+        def question(query: Labelled) -> Question:
+            right = members[query.group] if query.right is None else {*map(index.id, query.right)}
+            return Question(
+                index.id(query.path), query.group, right, {*map(index.id, query.ignored)}
+            )
+
+        self._queries = [(question(p), p.path) for p in pictures if p.query]
+        self._unanswerable = sum(not question.answers for question, _ in self._queries)
+        if self._unanswerable == len(self._queries):
+            raise InvalidRequest(
+                f"{name} has no query with a right answer among its indexed pictures"
+            )
 
     def run(self, collection: Collection, mode: Mode, images: int, watch: Watch) -> SetResult:
-        def rank(query: tuple[str, Labelled]) -> list[str]:
-            hits = collection.search(query[1].path, mode=mode, limit=min(images, limits.HITS))
-            return [hit.id for hit in hits]
+        def rank(query: tuple[Question, Path]) -> list[Hit]:
+            return collection.search(query[1], mode=mode, limit=min(images, limits.HITS))
 
         def seconds(path: Path) -> float:
             start = time.perf_counter()
@@ -177,17 +193,17 @@ class _Trial:
         watch("searching", done, len(self._queries))
         with ThreadPoolExecutor(threads) as searchers:
             for queries in chunks(self._queries, 8 * threads):  # so that Ctrl-C waits for few
-                for (id, query), ranking in zip(queries, searchers.map(rank, queries), strict=True):
-                    self._scorer.add(id, query.group, ranking)
+                for (question, _), hits in zip(queries, searchers.map(rank, queries), strict=True):
+                    self._scorer.add(question, hits)
                 watch("searching", done := done + len(queries), len(self._queries))
         sample = self._queries[:: -(-len(self._queries) // TIMED_QUERIES)]
         return SetResult(
             name=self.name,
             images=len(self.groups),
             unanswerable=self._unanswerable,
-            search_ms=1000 * statistics.median(seconds(query.path) for _, query in sample),
+            search_ms=1000 * statistics.median(seconds(path) for _, path in sample),
             groups=self._scorer.by_group(),
-            **dict(self._scorer.overall()),
+            **dict(self._scorer.overall()) | (self._scorer.verdicts() if mode == "match" else {}),
         )
 
 

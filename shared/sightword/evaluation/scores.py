@@ -1,12 +1,13 @@
 """From the rankings of one labelled set's queries to its scores."""
 
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence, Set
+from typing import NamedTuple
 
 import numpy as np
 
 from sightword.evaluation import metrics
-from sightword.schema import Schema
+from sightword.schema import Hit, Schema
 
 
 class Scores(Schema):
@@ -18,7 +19,7 @@ class Scores(Schema):
     precision: float  # at k
     recall: float  # at k
     map: float
-    classified: float  # the vote of the nearest pictures gives the query's group
+    classified: float | None  # the vote of the nearest pictures gives the query's group
     curve: list[float]  # interpolated precision at a recall of 0, 0.1, ... 1
     # For queries that are in the index, with the query counted:
     ns: float | None = None  # right answers in the first four
@@ -27,43 +28,71 @@ class Scores(Schema):
     top_3_share: float | None = None  # right answers in the first three, of those possible
 
 
+class Question(NamedTuple):
+    """A query, with its answers by id."""
+
+    id: str  # empty unless it is in the index itself
+    group: str  # empty in a set without groups
+    right: Set[str]  # itself included
+    ignored: Set[str] = frozenset()
+
+    @property
+    def answers(self) -> int:
+        return len(self.right) - (self.id in self.right)
+
+
 class Scorer:
     """`groups` gives the group of each of the set's indexed pictures, by id."""
 
     def __init__(self, groups: Mapping[str, str], k: int, neighbours: int) -> None:
         self._groups, self._k, self._neighbours = groups, k, neighbours
-        self._sizes = Counter(groups.values())
         self._scores: dict[str, list[Scores]] = defaultdict(list)
+        self._answers = self._verified = 0
+        self._has_wrong_match: list[bool] = []
 
-    def can_answer(self, id: str, group: str) -> bool:
-        return self._sizes[group] > (self._groups.get(id) == group)
-
-    def add(self, id: str, group: str, ranking: Sequence[str]) -> None:
-        indexed, size = self._groups.get(id) == group, self._sizes[group]
-        whole = np.array([[self._groups.get(hit) == group for hit in ranking]], bool)
-        others = [self._groups.get(hit) for hit in ranking if hit != id]
-        right, totals = np.array([[label == group for label in others]], bool), [size - indexed]
-        self._scores[group].append(
-            Scores(
-                queries=1,
-                top_1=metrics.top_k(right, 1).item(),
-                top_k=metrics.top_k(right, self._k).item(),
-                precision=metrics.precision_at(right, self._k).item(),
-                recall=metrics.recall_at(right, totals, self._k).item(),
-                map=metrics.average_precision(right, totals).item(),
-                classified=metrics.vote(others[: self._neighbours]) == group,
-                curve=metrics.precision_recall(right, totals)[0].tolist(),
-                ns=metrics.right_in_top(whole, 4).item() if indexed else None,
-                bullseye=metrics.recall_at(whole, [size], 2 * size).item() if indexed else None,
-                top_3_share=None if indexed else metrics.recall_at(right, [min(size, 3)], 3).item(),
-            )
-        )
+    def add(self, question: Question, hits: Sequence[Hit]) -> None:
+        hits = [hit for hit in hits if hit.id not in question.ignored]
+        verified = {hit.id for hit in hits if hit.verdict != "similar"} - {question.id}
+        self._answers += question.answers
+        self._verified += len(verified & question.right)
+        self._has_wrong_match.append(bool(verified - question.right))
+        if question.answers:
+            self._scores[question.group].append(self._scored(question, [hit.id for hit in hits]))
 
     def overall(self) -> Scores:
         return _mean([scores for group in self._scores.values() for scores in group])
 
     def by_group(self) -> dict[str, Scores]:
-        return {group: _mean(scores) for group, scores in self._scores.items()}
+        return {group: _mean(scores) for group, scores in self._scores.items() if group}
+
+    def verdicts(self) -> dict[str, float]:
+        """The share of all right answers that were verified, and of queries with a wrong match."""
+        wrong = float(np.mean(self._has_wrong_match))
+        return {"verified": self._verified / max(self._answers, 1), "wrong_match": wrong}
+
+    def _scored(self, question: Question, ranking: Sequence[str]) -> Scores:
+        indexed, size = question.id in question.right, len(question.right)
+        others = [id for id in ranking if id != question.id]
+        whole, right = (
+            np.array([[id in question.right for id in ids]], bool) for ids in (ranking, others)
+        )
+        totals, voters = (
+            [question.answers],
+            [self._groups.get(id) for id in others[: self._neighbours]],
+        )
+        return Scores(
+            queries=1,
+            top_1=metrics.top_k(right, 1).item(),
+            top_k=metrics.top_k(right, self._k).item(),
+            precision=metrics.precision_at(right, self._k).item(),
+            recall=metrics.recall_at(right, totals, self._k).item(),
+            map=metrics.average_precision(right, totals).item(),
+            classified=metrics.vote(voters) == question.group if question.group else None,
+            curve=metrics.precision_recall(right, totals)[0].tolist(),
+            ns=metrics.right_in_top(whole, 4).item() if indexed else None,
+            bullseye=metrics.recall_at(whole, [size], 2 * size).item() if indexed else None,
+            top_3_share=None if indexed else metrics.recall_at(right, [min(size, 3)], 3).item(),
+        )
 
 
 def _mean(queries: list[Scores]) -> Scores:
