@@ -1,35 +1,42 @@
 """The web page in real Chromium: from a drop to results on screen, and a large library.
 
 python -m benchmarks.page [--pictures 1400] [--drops 40] [--grid 100000]
+
+Either part is left out when given 0.
 """
 
 import argparse
-import io
 import tempfile
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
 import sightword
+from benchmarks.measuring import markdown
 from sightword import limits
 from sightword.schema import Upload
 from tests.api.page.browser import DESKTOP, chromium, transfer
 from tests.api.serving import serving
+from tests.samples import jpeg
 
 UKBENCH = Path(__file__).parents[2] / "shared/data/ukbench"
 
-# Until the frame after the query and every hit above the fold have been decoded.
+# Until the frame after the query and every hit above the fold have been decoded; and until the
+# closer look has ended, if there is one.
 TIME_A_DROP = """async (dataTransfer) => {
     const frame = () => new Promise(requestAnimationFrame);
     const start = performance.now();
     document.body.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true}));
-    while (!document.querySelector(".card") || !document.querySelector(".picker")) await frame();
+    while (!document.querySelector(".card")) await frame();
+    const settled = !document.querySelector(".closer");
+    while (!document.querySelector(".picker")) await frame();
     const seen = [...document.querySelectorAll("main img")].filter(
         (image) => image.getBoundingClientRect().top < innerHeight);
-    await Promise.all(seen.map((image) => image.decode()));
+    await Promise.allSettled(seen.map((image) => image.decode()));
     await frame();
-    return performance.now() - start;
+    const first = performance.now() - start;
+    while (document.querySelector(".closer")) await frame();
+    return {first, settled, last: performance.now() - start};
 }"""
 
 TIME_FRAMES = """async ([frames, pixels]) => {
@@ -57,19 +64,20 @@ TIME_A_JUMP = """async (share) => {
 
 
 # From the last key, with the pause that the page leaves for more, until what is found is drawn.
-TIME_A_FIND = """async ([words, id]) => {
+TIME_A_FIND = """async (name) => {
     const frame = () => new Promise(requestAnimationFrame);
     const box = document.querySelector("[type=search]");
     const first = () => document.querySelector(".captioned .tile img");
     const start = performance.now();
-    box.value = words;
+    box.value = name.toLowerCase();
     box.dispatchEvent(new Event("input"));
-    while (first()?.alt !== id) await frame();
+    while (!first()?.alt.endsWith(name)) await frame();
     await first().decode();
     await frame();
     return performance.now() - start;
 }"""
 FINDS = 20
+REAL = 32
 
 
 def fill(collection, uploads):
@@ -84,25 +92,30 @@ def fill(collection, uploads):
     collection.settle()
 
 
-def name_of(number):
-    return f"archive/roll {number // 36:04}/IMG_{number:06}.png"
+def build_library(folder, count):
+    """Synthetic records, described as an archive's are, which borrow a few real previews."""
+    from benchmarks import scale
+    from benchmarks.files import catalogued
+    from sightword.state.snapshot import living
+    from sightword.storage.folder import FolderStore
+    from sightword.storage.repository import Name
 
+    with sightword.open(folder) as collection:
+        fill(collection, (Upload(data=jpeg(seed)) for seed in range(REAL)))
+    real = list(living(Name(FolderStore(folder), "default"), create=False).register)
 
-def swatches(count):
-    """Tiny pictures, which are quick to add. The grid's work depends on their number."""
-    random = np.random.default_rng(0)
-    for number in range(count):
-        pixels = random.integers(256, size=(2, 2, 3), dtype=np.uint8)
-        Image.fromarray(pixels).resize((16, 16)).save(file := io.BytesIO(), "PNG")
-        metadata = {"shelf": f"{number % 40}", "note": f"scanned from negative {number % 36}"}
-        yield Upload(data=file.getvalue(), id=name_of(number), metadata=metadata)
+    def fields(number):
+        lender = real[number % REAL]
+        return catalogued(number) | {"pack": lender.pack, "slot": lender.slot}
+
+    scale.fill(folder, count, fields)
 
 
 def time_drops(browser, url, files):
     times = []
     for file in files:
         page = browser.new_page(**DESKTOP)  # with an empty cache
-        page.goto(f"{url}/?collection=ukbench")
+        page.goto(url)
         page.locator(".welcome").wait_for()
         times.append(page.evaluate(TIME_A_DROP, transfer(page, {file.name: file.read_bytes()})))
         page.close()
@@ -111,7 +124,7 @@ def time_drops(browser, url, files):
 
 def time_grid(browser, url):
     page = browser.new_page(**DESKTOP)
-    page.goto(f"{url}/?collection=grid&view=library")
+    page.goto(f"{url}/?view=library")
     page.locator(".tile img").first.wait_for()
     frames = page.evaluate(TIME_FRAMES, [600, 30])
     jumps = [page.evaluate(TIME_A_JUMP, share) for share in (0.9, 0.2, 0.7, 0.4, 1)]
@@ -120,11 +133,43 @@ def time_grid(browser, url):
 
 def time_finds(browser, url, count):
     page = browser.new_page(**DESKTOP)
-    page.goto(f"{url}/?collection=grid&view=library")
+    page.goto(f"{url}/?view=library")
     page.locator(".tile img").first.wait_for()
-    numbers = np.random.default_rng(0).choice(count, FINDS + 1, replace=False).tolist()
-    first, *times = (page.evaluate(TIME_A_FIND, [f"img_{n:06}", name_of(n)]) for n in numbers)
+    numbers = np.random.default_rng(0).choice(range(REAL + 1, count), FINDS + 1, replace=False)
+    first, *times = (page.evaluate(TIME_A_FIND, f"IMG_{number}.jpg") for number in numbers)
     return first, times
+
+
+def spread(times):
+    if not times:
+        return "none"
+    return "median {:.0f} ms, 95th percentile {:.0f} ms".format(*np.percentile(times, [50, 95]))
+
+
+def searching(folder, pictures, count):
+    files = sorted(UKBENCH.rglob("*.jpg"))[:pictures]
+    queries = files[3::4]  # the last view of each object, which is left out of the collection
+    with sightword.open(folder) as collection:
+        fill(collection, (Upload(data=f.read_bytes()) for f in sorted({*files} - {*queries})))
+    with serving(folder) as url, chromium() as browser:
+        drops = time_drops(browser, url, queries[: count + 1])
+    settled = [drop["first"] for drop in drops if drop["settled"]]
+    closer = [drop["last"] for drop in drops if not drop["settled"]]
+    yield f"drop to first results, {len(drops)} drops", spread([drop["first"] for drop in drops])
+    yield f"the {len(settled)} that the glance settles", spread(settled)
+    yield f"the other {len(closer)}, until the closer look ends", spread(closer)
+
+
+def browsing(folder, count):
+    build_library(folder, count)
+    with serving(folder) as url, chromium() as browser:
+        frames, jumps, tiles = time_grid(browser, url)
+        first_find, finds = time_finds(browser, url, count)
+    yield f"finding by name among {count:,} pictures", spread(finds)
+    yield "the first such search after a start", f"{first_find:.0f} ms"
+    yield "a frame while scrolling them", spread(frames)
+    yield "a jump to anywhere, until its pictures show", spread(jumps)
+    yield "tiles in the document", tiles
 
 
 def main():
@@ -134,29 +179,11 @@ def main():
     parser.add_argument("--grid", type=int, default=100_000, help="pictures in the library")
     options = parser.parse_args()
 
-    files = sorted(UKBENCH.rglob("*.jpg"))[: options.pictures]
-    queries = files[3::4]  # the last view of each object, which is left out of the collection
-    with tempfile.TemporaryDirectory() as data, serving(data) as url:
-        with sightword.open(url, "ukbench") as collection:
-            fill(collection, (Upload(data=f.read_bytes()) for f in sorted({*files} - {*queries})))
-        with chromium() as browser:
-            drops = time_drops(browser, url, queries[: options.drops + 1])
-        with sightword.open(url, "grid") as collection:
-            fill(collection, swatches(options.grid))
-        with chromium() as browser:
-            frames, jumps, tiles = time_grid(browser, url)
-            first_find, finds = time_finds(browser, url, options.grid)
-
-    def spread(times):
-        return "median {:.0f} ms, 95th percentile {:.0f} ms".format(*np.percentile(times, [50, 95]))
-
-    print("| measure | target | measured |\n| --- | --- | --- |")
-    print(f"| drop to results on screen, {len(drops)} drops | 300 ms | {spread(drops)} |")
-    print(f"| a frame while scrolling {options.grid:,} pictures | 17 ms | {spread(frames)} |")
-    print(f"| a jump to anywhere, until its pictures show | | {spread(jumps)} |")
-    print(f"| finding by name among {options.grid:,} pictures | 200 ms | {spread(finds)} |")
-    print(f"| the first such search after a start | | {first_find:.0f} ms |")
-    print(f"| tiles in the document | | {tiles} |")
+    with tempfile.TemporaryDirectory() as data:
+        folder = Path(data)
+        rows = [*searching(folder / "a", options.pictures, options.drops)] if options.drops else []
+        rows += browsing(folder / "b", options.grid) if options.grid else []
+    print(markdown(["measure", "measured"], rows))
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ const SWITCHES = [
     values: [false, true],
     title: "Meaning",
     about:
-      "Search by words, and find lookalikes by what they show. The first time, the server fetches a model of 1.5 GB.",
+      "Search by words, and find lookalikes by what they show. The first time, the server fetches 1.6 GB of models.",
   },
 ];
 
