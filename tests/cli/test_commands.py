@@ -109,9 +109,12 @@ def test_filters_and_combined_examples(shop, files):
 
 
 def test_an_empty_collection_says_so(empty, files):
-    assert "is empty" in empty("search", files / "crop.jpg")
-    assert empty("status", "--json")[0]["images"] == 0
+    assert "does not exist" in empty("search", files / "crop.jpg", status=1)
+    assert "no collection" in empty("check", status=1)
     assert "does not exist" in empty("drop", "--yes", status=1)
+    assert empty("status", "--json")[0]["images"] == 0
+    empty("train")
+    assert "is empty" in empty("search", files / "crop.jpg")
 
 
 def test_compare_draws_its_points(shop, files, tmp_path):

@@ -115,7 +115,7 @@ def test_a_picture_out_of_reach_keeps_its_old_features_and_is_caught_up(tmp_path
     assert (column(driven), driven.collection.status().behind) == ({"disk/a.jpg": -1}, 0)
 
 
-def halves(size, detail, document):
+def halves(size, detail):
     half = size[0] // 2
     return [(0, 0, half, size[1]), (half, 0, half, size[1])] if detail == "fine" else []
 

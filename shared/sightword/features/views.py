@@ -44,7 +44,7 @@ class View(NamedTuple):
         return (self.width, self.height) == (self.page_width, self.page_height)
 
 
-def tiles(size: Size, detail: Detail, document: bool) -> list[Box]:
+def tiles(size: Size, detail: Detail) -> list[Box]:
     """The boxes of a page that are indexed besides the whole of it."""
     short, long = sorted(size)
     sides = set()
@@ -69,10 +69,10 @@ def grid(size: Size, side: int, overlap: float) -> list[Box]:
     return [(x, y, width, height) for y, height in spans(size[1]) for x, width in spans(size[0])]
 
 
-def further_views(sizes: list[Size], detail: Detail, document: bool) -> list[View]:
+def further_views(sizes: list[Size], detail: Detail) -> list[View]:
     """All but the first, for pages of these sizes."""
     views = []
     for page, size in enumerate(sizes, 1):
         views.append(View.whole(page, size))
-        views += [View(page, *box, *size) for box in tiles(size, detail, document)]
+        views += [View(page, *box, *size) for box in tiles(size, detail)]
     return views[1:]

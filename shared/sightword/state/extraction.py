@@ -47,8 +47,7 @@ class Recipe(NamedTuple):
 
     def views(self, about: About) -> list[View]:
         sizes = [(w, h) for w, h in about.get("sizes") or [(about["width"], about["height"])]]
-        document = len(sizes) > 1 or about["format"] == "PDF"
-        views = [View.whole(1, sizes[0]), *further_views(sizes, self.detail, document)]
+        views = [View.whole(1, sizes[0]), *further_views(sizes, self.detail)]
         return views[:: -(-len(views) // (self.most_views or len(views)))]
 
     def cells(self, slot: int, about: About) -> dict[str, Cell]:
