@@ -19,7 +19,7 @@ from sightword.pictures.isolation import decode_apart
 # A module in a folder that its user cannot write to, as those of an installed package are.
 with tempfile.TemporaryDirectory() as folder:
     with open(f"{folder}/doubling.py", "w") as file:
-        file.write("from sightword.runtime.kernels import kernel\\ndouble = kernel(lambda n: 2 * n)")
+        file.write("from sightword.runtime.kernels import kernel\\ndouble = kernel(lambda n: 2*n)")
     os.chmod(folder, 0o500)
     sys.path.append(folder)
     from doubling import double

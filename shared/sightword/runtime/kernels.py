@@ -1,11 +1,12 @@
 """How inner loops are compiled and run."""
 
+import itertools
 import logging
 import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
-from typing import Any, TypeVar, cast
+from typing import Any, ClassVar, TypeVar, cast
 
 import cv2
 import numba
@@ -17,6 +18,8 @@ from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 from threadpoolctl import OpenBLASController, ThreadpoolController
 
+from sightword.runtime import compiling
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 
@@ -26,12 +29,18 @@ _instruction = cast(Callable[[Any], Callable[..., Any]], intrinsic)
 
 def kernel(function: F) -> F:
     """Compile once, cache on disk, and release the GIL so that threads use every core."""
-    compiled: Any = numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
+    compiled: Any = numba.njit(
+        nogil=True, fastmath=_FAST_MATH, error_model="numpy", no_cfunc_wrapper=True
+    )(function)
     try:
         compiled._cache = _Cache(function)
     except RuntimeError:  # numba found no folder to write to
         _warn_of_no_cache()
     return cast(F, compiled)
+
+
+def _name_of(function: Callable[..., Any]) -> str:
+    return f"{function.__module__}.{function.__name__}"
 
 
 @cache
@@ -49,15 +58,25 @@ class _Cache(FunctionCache):
     """
 
     compiled_anything = False
+    loaded: ClassVar[list[tuple[str, Any]]] = []
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         rtsys.initialize(context)
-        return self._load_overload(signature, context)
+        if (loaded := self._load_overload(signature, context)) is None:
+            compiling.help_with(_name_of(self._py_func), self.cache_path)
+        else:
+            self.loaded.append((_name_of(self._py_func), signature))
+        return loaded
 
     def save_overload(self, signature: Any, data: Any) -> None:
         _Cache.compiled_anything = True
         with suppress(OSError):  # on a full disk, a kernel works all the same
             super().save_overload(signature, data)
+
+
+def called() -> list[str]:
+    """Lines for `kernels.txt`: those that Python has called, in order, if all were cached."""
+    return [text for text in itertools.starmap(compiling.line, _Cache.loaded) if text]
 
 
 def is_first_run() -> bool:
