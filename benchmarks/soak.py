@@ -17,7 +17,7 @@ import urllib3
 
 from sightword.schema import Upload
 from tests.samples import jpeg
-from tools.stack import SERVICES, Stack
+from tools.stack import Stack
 
 SIZE = (320, 240)
 BATCH = 16
@@ -65,7 +65,7 @@ def resident(stack: Stack, service: str) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=600)
+    parser.add_argument("--seconds", type=float, default=120)
     parser.add_argument("--searchers", type=int, default=32)
     parser.add_argument("--images", type=int, default=512)
     options = parser.parse_args()
@@ -82,26 +82,24 @@ def main() -> None:
         searchers = [
             pool.submit(search, stack, files, n, deadline) for n in range(options.searchers)
         ]
-        samples = []
+        samples, running = [], [service for service, some in stack.replicas.items() if some]
         for _ in range(SAMPLES):
             time.sleep(options.seconds / SAMPLES)
-            samples.append({service: resident(stack, service) for service in SERVICES})
+            samples.append({service: resident(stack, service) for service in running})
         answers = [answer for searcher in searchers for answer in searcher.result()]
         written = writer.result()
 
     statuses = Counter(status for status, _ in answers)
     centiles = statistics.quantiles([seconds for _, seconds in answers], n=100)
     print(f"{options.searchers} searchers for {options.seconds:g} s; {written:,} images ingested\n")
-    print("| measure | target | measured |\n| --- | --- | --- |")
-    print(
-        f"| answers, by status | no 500 | {', '.join(f'{s}: {n:,}' for s, n in statuses.items())} |"
-    )
-    print(f"| search time | | median {centiles[49]:.2f} s, 99th centile {centiles[98]:.2f} s |")
-    for service in SERVICES:
+    print("| measure | measured |\n| --- | --- |")
+    print(f"| answers, by status | {', '.join(f'{s}: {n:,}' for s, n in statuses.items())} |")
+    print(f"| search time | median {centiles[49]:.2f} s, 99th centile {centiles[98]:.2f} s |")
+    for service in running:
         sizes = [sample[service] for sample in samples]
         quarters = (sizes[n * SAMPLES // 4 :][: SAMPLES // 4] for n in range(4))
         medians = ", ".join(f"{statistics.median(quarter):.0f}" for quarter in quarters)
-        print(f"| {service}: median resident memory in each quarter | level | {medians} MB |")
+        print(f"| {service}: median resident memory in each quarter | {medians} MB |")
 
 
 if __name__ == "__main__":

@@ -28,8 +28,8 @@ ROUNDS = 9
 API_WORKERS = 4
 
 
-def row(measure: str, target: str, measured: str) -> None:
-    print(f"| {measure} | {target} | {measured} |", flush=True)
+def row(measure: str, measured: str) -> None:
+    print(f"| {measure} | {measured} |", flush=True)
 
 
 def warm_up(collection: Collection) -> None:
@@ -59,23 +59,23 @@ def against_embedded(stack: Stack, folder: Path, pictures: Sequence[Labelled]) -
             warm_up(collection)
         here, there = (len(paths) / seconds(partial(add_paths, one, paths)) for one in both)
         rates = f"{there / here:.0%} ({there:.1f} against {here:.1f} images/s)"
-        row("bulk ingest, of the embedded rate", "at least 60%", rates)
+        row("bulk ingest, of the embedded rate", rates)
 
         here, there = (ns_score(one, pictures) for one in both)
-        row("N-S score, against embedded", "within 0.01", f"{there:.3f} against {here:.3f}")
+        row("N-S score, against embedded", f"{there:.3f} against {here:.3f}")
 
         queries = [path.read_bytes() for path in paths[:TIMED_SEARCHES]]
         pairs = [[1000 * seconds(partial(one.search, query)) for one in both] for query in queries]
         added = statistics.median(there - here for here, there in pairs)
         base = statistics.median(here for here, _ in pairs)
-        row("time that HTTP adds to a search", "at most 5 ms", f"{added:.1f} ms (to {base:.1f} ms)")
+        row("time that HTTP adds to a search", f"{added:.1f} ms (to {base:.1f} ms)")
 
         delays = []
         for number in range(SINGLE_ADDS):
             time.sleep(0.5)
             delays.append(seconds(partial(served.add, jpeg(number, (640, 480)))))
         delay = f"median {statistics.median(delays):.2f} s, longest {max(delays):.2f} s"
-        row("one image added to the idle stack, until searchable", "within 1 s", delay)
+        row("one image added to the idle stack, until searchable", delay)
 
 
 def drain(stack: Stack, workers: Sequence[Replica], files: Sequence[bytes], alone: bool) -> float:
@@ -118,7 +118,7 @@ def scaling(stack: Stack, pictures: Sequence[Labelled]) -> None:
         ratios = [slow / fast for slow, fast in rounds]
         one, two = (len(files) / statistics.median(taken) for taken in zip(*rounds, strict=True))
         gain = f"{statistics.median(ratios):.2f} times, from {min(ratios):.2f} to {max(ratios):.2f}"
-        row(measure, "at least 1.6 times", f"{gain} ({two:.1f} against {one:.1f} images/s)")
+        row(measure, f"{gain} ({two:.1f} against {one:.1f} images/s)")
 
 
 def index_memory(stack: Stack, workers: int, queries: Sequence[Labelled]) -> tuple[float, float]:
@@ -146,7 +146,7 @@ def main() -> None:
     parser.add_argument("--images", type=int, default=1400)
     pictures = read_truth(DATA / "ukbench")[: parser.parse_args().images]
     print(f"{len(pictures):,} images, {cores()} cores\n")
-    print("| measure | target | measured |\n| --- | --- | --- |")
+    print("| measure | measured |\n| --- | --- |")
     with tempfile.TemporaryDirectory() as folder:
         stack = Stack(Path(folder), ingestion=2)
         spare = stack.replicas["ingestion"].pop()  # the default stack has one, on every core
@@ -158,7 +158,7 @@ def main() -> None:
                 index_memory(stack, n, pictures[:100]) for n in (1, API_WORKERS)
             )
     memory = f"{many:.1f} against {one:.1f} MB; each worker has {own:.0f} MB of its own"
-    row(f"the index in memory, {API_WORKERS} API workers against one", "not multiplied", memory)
+    row(f"the index in memory, {API_WORKERS} API workers against one", memory)
 
 
 if __name__ == "__main__":

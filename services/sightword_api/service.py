@@ -13,8 +13,8 @@ from flask import current_app
 
 from sightword.backends.rounds import TURN_SECONDS
 from sightword.errors import Busy, Unavailable
-from sightword.runtime.threads import chosen_threads, cores
 from sightword.schema import checked_name
+from sightword_api.searchers import Searchers
 from sightword_api.settings import ServerSettings
 
 if TYPE_CHECKING:
@@ -29,9 +29,6 @@ THREADS = 256
 SLOW_THREADS = 192
 # An upload is in memory only while one of these threads stores it.
 WRITERS = 4
-# One for each core, within these: enough that a long search holds up no other, and past the most
-# they would add memory and no speed.
-FEWEST_SEARCHERS, MOST_SEARCHERS = 4, 16
 
 
 class Service:
@@ -42,8 +39,7 @@ class Service:
         self.settings = settings
         self.stopping = stopping
         self.ready = False
-        searchers = chosen_threads() or min(max(cores(), FEWEST_SEARCHERS), MOST_SEARCHERS)
-        self.searchers = ThreadPoolExecutor(searchers, "search")
+        self.searchers = Searchers(self.slow_thread)
         self.writers = ThreadPoolExecutor(WRITERS, "write")
         self._slow = threading.BoundedSemaphore(SLOW_THREADS)
         self._closed = threading.Event()
