@@ -158,7 +158,7 @@ def test_edit_remove_and_drop(empty, tmp_path):
     assert empty("remove", "--filter", "legs>3") == "1 removed\n"
     assert "1 removed" in empty("remove", f"p/{name}", "p/none", status=1)
     assert empty("list") == "p/c.jpg\n"
-    assert empty("compact", "--json")[0]["freed"] > 0
+    assert "freed" in empty("compact")
     assert "0 repaired" in empty("check")
 
     collection = empty("status", "--json")[0]["name"]

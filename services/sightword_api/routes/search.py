@@ -47,12 +47,14 @@ def search(name: str, query: Linking, form: SearchForm) -> SearchResult:
     )  # errors carry it too
     pictures = collection(name)
     options = Query(**{name: getattr(form, name) for name in Query.model_fields})
-    stored = map(Stored, form.id, chain(form.page, repeat(1)))
+    stored = [*map(Stored, form.id, chain(form.page, repeat(1)))]
 
-    def find() -> list[Hit]:
+    def find(options: Query) -> list[Hit]:
+        for file in form.image:  # it may be asked twice
+            file.seek(0)
         return pictures.find([*map(forms.to_encoded, form.image), *stored], options)
 
-    hits = service().searchers.submit(find).result()
+    hits = service().searchers.search(find, options)
     if query.links:
         for hit in hits:
             hit.links = links.to(name, hit)
