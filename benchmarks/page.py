@@ -2,7 +2,8 @@
 
 python -m benchmarks.page [--pictures 1400] [--drops 40] [--grid 100000]
 
-Either part is left out when given 0.
+Either part is left out when given 0. With `--grid 0`, it also runs on an earlier release that
+PYTHONPATH names.
 """
 
 import argparse
@@ -12,12 +13,10 @@ from pathlib import Path
 import numpy as np
 
 import sightword
-from benchmarks.measuring import markdown
 from sightword import limits
 from sightword.schema import Upload
 from tests.api.page.browser import DESKTOP, chromium, transfer
 from tests.api.serving import serving
-from tests.samples import jpeg
 
 UKBENCH = Path(__file__).parents[2] / "shared/data/ukbench"
 
@@ -99,6 +98,7 @@ def build_library(folder, count):
     from sightword.state.snapshot import living
     from sightword.storage.folder import FolderStore
     from sightword.storage.repository import Name
+    from tests.samples import jpeg
 
     with sightword.open(folder) as collection:
         fill(collection, (Upload(data=jpeg(seed)) for seed in range(REAL)))
@@ -183,7 +183,8 @@ def main():
         folder = Path(data)
         rows = [*searching(folder / "a", options.pictures, options.drops)] if options.drops else []
         rows += browsing(folder / "b", options.grid) if options.grid else []
-    print(markdown(["measure", "measured"], rows))
+    for measure, measured in [("measure", "measured"), ("---", "---"), *rows]:
+        print(f"| {measure} | {measured} |")
 
 
 if __name__ == "__main__":
