@@ -146,6 +146,13 @@ def test_a_damaged_tower_is_built_again(tiny_models, store, tmp_path, monkeypatc
     assert models.use(store).of_words("bus").any()
 
 
+@pytest.mark.parametrize("harm", HARM)
+def test_the_record_of_the_model_survives_damage(tiny_models, store, harm):
+    share(store)
+    HARM[harm](store.root / models.RECORD)
+    assert models.name_of(FolderStore(store.root)) == fetch.model_name() != fetch.NAME
+
+
 def test_a_worker_needs_only_the_bucket(tiny_models, bucket, minio_server, tmp_path, monkeypatch):
     share(bucket)
     monkeypatch.setenv("SIGHTWORD_MODELS", str(tmp_path / "nothing"))

@@ -59,10 +59,13 @@ def model_name() -> str:
 
 def fetch(report: Callable[[float], None]) -> dict[str, Path]:
     """A verified copy of each of the `FILES`."""
-    total, done, paths = sum(file.size for file in FILES.values()), 0, {}
+    total, paths = sum(file.size for file in FILES.values()), {}
+    done = furthest = 0.0
 
     def tell(count: float) -> None:
-        report(min(1, (done + count) / total))
+        nonlocal furthest  # the client may count one file twice: as received, and as written
+        furthest = max(furthest, done + count)
+        report(min(1, furthest / total))
 
     for role, file in FILES.items():
         folder = os.environ.get(FOLDER)
@@ -94,6 +97,8 @@ def _downloaded(file: File, tell: Callable[[float], None]) -> Path:
 
     class Progress(tqdm):
         """Draws nothing: whoever waits for the job draws its progress."""
+
+        monitor_interval = 0  # or a thread would outlive the download
 
         def __init__(self, **options: Any) -> None:
             super().__init__(**options | {"file": io.StringIO()})

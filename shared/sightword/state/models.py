@@ -18,6 +18,7 @@ from sightword.meaning import fetch
 from sightword.meaning.towers import Arrays, Towers, check_extra
 from sightword.storage import files
 from sightword.storage.folder import FolderStore
+from sightword.storage.repository import SPARE, read_or_spare
 from sightword.storage.store import Missing, Store
 
 PREFIX = f"models/meaning-{meaning.VERSION}/"
@@ -48,7 +49,8 @@ def share(store: Store, report: Callable[[float], None]) -> None:
     if name_of(store) in (None, name):
         if not _is_built(shelf, name):
             _build(shelf, name, report)
-        store.create(RECORD, files.encode(name))
+        if store.create(RECORD, files.encode(name)):
+            store.put({RECORD + SPARE: files.encode(name)})
     if _recorded(store) != name:
         raise SightwordError(
             f"the embeddings in {store.location} are by the model {_recorded(store)}, and cannot "
@@ -80,7 +82,7 @@ def _build(shelf: Store, name: str, report: Callable[[float], None]) -> None:
 
 @functools.lru_cache(maxsize=256)
 def _recorded(store: Store) -> str:
-    return files.read(store, RECORD).value
+    return read_or_spare(store, RECORD).value
 
 
 def _key(name: str, tower: str) -> str:
