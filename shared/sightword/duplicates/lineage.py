@@ -12,9 +12,11 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
+from PIL import Image
 
 from sightword.duplicates.originals import BLOCK, Box, Lattice, Original
 from sightword.duplicates.overlay import corners, warped, zoom_of
+from sightword.duplicates.residual import STRIP, closest_filter
 
 PATCH = 384  # pixels across the part that is examined, in the finer of the two
 MARGIN = 8  # pixels around it, for the filters
@@ -38,6 +40,7 @@ class Overlaid(NamedTuple):
 
     own: np.ndarray
     other: np.ndarray
+    resized: np.ndarray | None = None  # the other, as the likeliest filter would have resized it
 
 
 class Band(NamedTuple):
@@ -52,23 +55,33 @@ def overlaid(own: Original, other: Original, affine: np.ndarray) -> Overlaid | N
     extent = np.minimum(inner[1] - inner[0], PATCH * min(1, zoom_of(affine)))
     origin = own.lattice.origin if own.lattice else (0, 0)
     corner = np.ceil((inner.mean(axis=0) - extent / 2 - origin) / BLOCK) * BLOCK + origin
-    size = (extent // BLOCK - 1) * BLOCK
-    if size.min() < LEAST_PATCH:
+    extent = (extent // BLOCK - 1) * BLOCK
+    if extent.min() < LEAST_PATCH:
         return None
-    back = corners(size, np.linalg.inv(affine) @ _shift(corner))
-    box = _box((back.min(axis=0) - MARGIN).clip(0), (back.max(axis=0) + MARGIN).clip(0, other.size))
-    grey, source = _luma(own.patch(_box(corner, corner + size))), _luma(other.patch(box))
-    onto = _shift(-corner) @ affine @ _shift(box[:2])
+    back = corners(extent, np.linalg.inv(affine) @ _shift(corner)).clip(0, other.size)
+    low, high, margin = back.min(axis=0), back.max(axis=0), MARGIN * max(1, 1 / zoom_of(affine))
+    box = _box((low - margin).clip(0), (high + margin).clip(0, other.size))
+    grey, source = _luma(own.patch(_box(corner, corner + extent))), _luma(other.patch(box))
+    onto, size = _shift(-corner) @ affine @ _shift(box[:2]), grey.shape[::-1]
     if not np.allclose(frame, corners(own.size), atol=0.01):
-        onto = _refined(grey, source, onto)
-    return Overlaid(grey, warped(source, onto, grey.shape[::-1], cv2.INTER_LANCZOS4))
+        return Overlaid(
+            grey, warped(source, _refined(grey, source, onto), size, cv2.INTER_LANCZOS4)
+        )
+    if own.size == other.size:
+        return Overlaid(grey, warped(source, onto, size, cv2.INTER_NEAREST))
+    left, top, right, bottom = np.subtract([low, high], box[:2]).ravel().tolist()
+    image, strip = Image.fromarray(source), top + (bottom - top) * STRIP / len(grey)
+    filter = closest_filter(image, (left, top, right, strip), grey[:STRIP])
+    resized = np.asarray(image.resize(size, filter, (left, top, right, bottom)))
+    return Overlaid(grey, warped(source, onto, size, cv2.INTER_LANCZOS4), resized)
 
 
 def seniority(pair: Overlaid, lattice: Lattice | None) -> float:
-    """From -1, if this picture is a JPEG of the other, to 1, if the other was made from it."""
+    """From -1, if this picture was saved from the other, to 1, if the other was made from it."""
+    source = pair.other if pair.resized is None else pair.resized
     if lattice is None:
-        return 0.0
-    steps, own, other = lattice.steps.ravel()[1:], *(_spectra(grey)[:, 1:] for grey in pair)
+        return -float(source is pair.resized and np.abs(pair.own - source).mean() < ROUNDING / 2)
+    steps, own, other = lattice.steps.ravel()[1:], _spectra(pair.own), _spectra(source)
     kept = np.abs(own) > steps / 2
     gains = ((own * own * kept).sum(axis=0) + 1) / ((own * other * kept).sum(axis=0) + 1).clip(1)
     errors = np.abs(own - gains * other) / np.hypot(steps, ROUNDING)
@@ -81,7 +94,7 @@ def seniority(pair: Overlaid, lattice: Lattice | None) -> float:
 
 def are_two_exposures(pair: Overlaid, own: Lattice | None, other: Lattice | None) -> bool:
     """Whether each of two pictures of one size has grain of its own, which no rounding explains."""
-    a, b = (_spectra(grey)[:, 1:] for grey in pair)
+    a, b = _spectra(pair.own), _spectra(pair.other)
     if own and other:
         finer, coarser = np.sort([own.steps.ravel()[1:], other.steps.ravel()[1:]], axis=0)
         # Both may have been rounded from a third. But a camera rounds all its shots alike.
@@ -96,20 +109,20 @@ def are_two_exposures(pair: Overlaid, own: Lattice | None, other: Lattice | None
 
 def blockiness(grey: np.ndarray) -> float:
     """How much sparser the spectra of its blocks are than those of shifted ones: 0 to about 1."""
-    on, *off = (np.log(np.abs(_spectra(grey, n)[:, 1:]) + ROUNDING).mean() for n in (0, 3, 5))
+    on, *off = (np.log(np.abs(_spectra(grey, n)) + ROUNDING).mean() for n in (0, 3, 5))
     return float(np.mean(off) - on)
 
 
 def grain(grey: np.ndarray) -> float:
     """The detail of its calmest blocks, in levels."""
-    return float(np.quantile(_spectra(grey, BLOCK // 2)[:, 1:].std(axis=1), 0.15))
+    return float(np.quantile(_spectra(grey, BLOCK // 2).std(axis=1), 0.15))
 
 
 def in_bands(pair: Overlaid, bands: list[tuple[float, float]]) -> Iterator[Band]:
     """Each is a range of frequencies, where 1 is the finest that fits."""
     rows, columns = pair.own.shape
     window = np.outer(np.hanning(rows), np.hanning(columns)).astype(np.float32)
-    own, other = (cv2.dct((grey - grey.mean()) * window) for grey in pair)
+    own, other = (cv2.dct((grey - grey.mean()) * window) for grey in (pair.own, pair.other))
     frequency = np.maximum.outer(np.arange(rows) / rows, np.arange(columns) / columns)
     for low, high in bands:
         a, b = (spectrum[(frequency > low) & (frequency <= high)] for spectrum in (own, other))
@@ -128,11 +141,11 @@ def _refined(target: np.ndarray, source: np.ndarray, onto: np.ndarray) -> np.nda
 
 
 def _spectra(grey: np.ndarray, offset: int = 0) -> np.ndarray:
-    """Each block's DCT, as a row of 64."""
+    """Each block's DCT, as a row of 63: without its mean."""
     rows, columns = ((length - offset) // BLOCK for length in grey.shape)
     blocks = grey[offset:, offset:][: rows * BLOCK, : columns * BLOCK]
     blocks = blocks.reshape(rows, BLOCK, columns, BLOCK).swapaxes(1, 2)
-    return blocks.reshape(-1, BLOCK * BLOCK) @ _DCT
+    return blocks.reshape(-1, BLOCK * BLOCK) @ _DCT[:, 1:]
 
 
 def _luma(pixels: np.ndarray) -> np.ndarray:

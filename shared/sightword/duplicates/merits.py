@@ -56,6 +56,8 @@ RUINED = 0.9  # blockiness that a camera's JPEG seldom has
 SHARPER = 0.15  # the log of a ratio of energies; resampling alone changes it by less
 BANDS = (0.03, 0.15), (0.3, 0.6), (0.65, 0.95)  # coarse, middle and fine, in the coarser picture
 NOISE = 0.7  # levels of grain; a camera's own, which compression takes away, is less
+LOST = 0.95  # coherence, below which the detail of one is not in the other
+ALIASED = 0.95  # a careless reduction misplaces detail, which brings the gain below this
 SAME_GAIN = 1.1  # below this, one picture is the other plus noise or the edges of blocks
 SHARPENED, REVERSIBLE = 0.5, 0.965  # so much more energy, so coherent: a blur loses what it takes
 
@@ -102,14 +104,14 @@ def _at_a_glance(a: np.ndarray, b: np.ndarray, placed: np.ndarray) -> Iterator[t
     covered = cv2.fillConvexPoly(
         np.zeros(size_b[::-1], np.uint8), corners(a.shape[1::-1], affine).astype(np.int32), 1
     )
-    common = cv2.erode(covered, np.ones((9, 9))) > 0
-    if common.any():
+    if len(common := np.flatnonzero(cv2.erode(covered, np.ones((9, 9))))[::5]):
         a, b = (cv2.blur(pixels, (3, 3)) for pixels in (warped(a, affine, size_b), b))
-        sign = -1 if swapped else 1
-        yield Merit.TONES, sign * _tones(*(cv2.blur(pixels, (3, 3))[common] for pixels in (a, b)))
+        x, y = (cv2.blur(pixels, (3, 3)).reshape(-1, 3)[common] for pixels in (a, b))
         a, b = (cv2.cvtColor(pixels, cv2.COLOR_RGB2YCrCb) for pixels in (a, b))
-        colours = math.log((_colourfulness(a[common]) + 0.5) / (_colourfulness(b[common]) + 0.5))
-        yield Merit.COLOUR, sign * _beyond_doubt(colours, 0.5)
+        u, v = (_colourfulness(pixels.reshape(-1, 3)[common]) + 0.5 for pixels in (a, b))
+        sign = -1 if swapped else 1
+        yield Merit.TONES, sign * _tones(x.ravel(), y.ravel())
+        yield Merit.COLOUR, sign * _beyond_doubt(math.log(u / v), 0.5)
         yield Merit.UNMARKED, sign * _beyond_doubt(_marks(b, a, common), LEAST_MARKS)
 
 
@@ -128,15 +130,20 @@ def _closely(a: Original, b: Original, affine: np.ndarray) -> Iterator[tuple[Mer
     # From here on, positive means that the finer picture has more.
     detail, finest = middle.excess - coarse.excess, fine.excess - coarse.excess
     noise, one_scale = lineage.grain(finer.own) - lineage.grain(finer.other), scale > 0.99
-    only_added = math.exp(abs(detail) / 2) * middle.coherence < SAME_GAIN
-    if one_scale and abs(detail) > SHARPENED and middle.coherence > REVERSIBLE:
+    gain = math.exp(abs(detail) / 2) * middle.coherence  # from the softer's detail to the other's
+    only_added = gain < SAME_GAIN
+    more = sign * math.tanh((detail + max(0, finest) / 4) / SHARPER)
+    if not one_scale:
+        # A reduced copy is often sharpened. It has more detail only if the finer one lacks that.
+        is_empty = detail < 0 and middle.coherence < LOST and gain > ALIASED
+        yield Merit.DETAIL, -sign if is_empty else more / 2 if more * sign > 0 else 0
+        yield Merit.PIXELS, 0 if is_empty else more_pixels
+    elif abs(detail) > SHARPENED and middle.coherence > REVERSIBLE:
         yield Merit.UNSHARPENED, -sign * np.sign(detail)
-    elif one_scale and abs(noise) > NOISE and only_added:
+    elif abs(noise) > NOISE and only_added:
         yield Merit.CLEAN, -sign * np.sign(noise)
-    elif not (one_scale and only_added and sign * np.sign(detail) * blocks < -0.5):
-        yield Merit.DETAIL, sign * math.tanh((detail + max(0, finest) / 4) / SHARPER)
-    if detail + finest > 0:  # or else they are empty
-        yield Merit.PIXELS, more_pixels
+    elif not (only_added and sign * np.sign(detail) * blocks < -0.5):
+        yield Merit.DETAIL, more
 
 
 def _fewer_blocks(
@@ -167,9 +174,8 @@ def _beyond(pixels: np.ndarray, frame: np.ndarray) -> str | None:
     for start, end in zip(frame, np.roll(frame, -1, axis=0), strict=True):
         outward = (start + end) / 2 - frame.mean(axis=0)
         outward /= max(1e-6, np.linalg.norm(outward))
-        lines = (
-            np.linspace(start, end, 100) + np.multiply.outer([-4.5, -1.5, 1.5], outward)[:, None]
-        )
+        offsets = np.outer([-4.5, -1.5, 1.5], outward)  # well inside, just inside, just outside
+        lines = np.linspace(start, end, 100) + offsets[:, None]
         reach = lines[1] + (1.5 + LEAST_MARGIN) * outward
         inside = ((lines > 0) & (lines < size) & (reach > 0) & (reach < size)).all(axis=(0, 2))
         if inside.sum() > 10:
@@ -188,9 +194,8 @@ def _colourfulness(values: np.ndarray) -> float:
 
 def _tones(a: np.ndarray, b: np.ndarray) -> float:
     """Who has kept the highlights and shadows; failing that, who has the wider range."""
-    x, y = (values[::3].ravel() for values in (a, b))
-    wider = math.log((x.std() + 1) / (y.std() + 1))
-    burnt = _burnt(y, x) - _burnt(x, y)
+    wider = math.log((a.std() + 1) / (b.std() + 1))
+    burnt = _burnt(b, a) - _burnt(a, b)
     return _beyond_doubt(burnt, LEAST_BURNT) or _beyond_doubt(wider, 0.1) / 2
 
 
@@ -203,7 +208,9 @@ def _burnt(own: np.ndarray, other: np.ndarray) -> float:
 def _marks(a: np.ndarray, b: np.ndarray, common: np.ndarray) -> float:
     """The share of the area where only A has an edge, less that where only B has."""
     square = np.ones((5, 5))
-    x, y = (cv2.morphologyEx(p[..., 0], cv2.MORPH_GRADIENT, square)[common] + 1.0 for p in (a, b))
+    x, y = (
+        cv2.morphologyEx(p[..., 0], cv2.MORPH_GRADIENT, square).take(common) + 1.0 for p in (a, b)
+    )
     if (shared := np.minimum(x, y) > MARK / 3).any():
         x *= np.median((y / x)[shared])
     return float(np.mean(x > 2 * y + MARK) - np.mean(y > 2 * x + MARK))

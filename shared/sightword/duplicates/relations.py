@@ -16,7 +16,8 @@ from sightword.schema import own_info
 
 MORE_THAN_PIXELS = {"RAW", "PDF", "PSD"}  # these hold sensor data, text or layers
 OF_THE_FILE = {Merit.RAW, Merit.DOCUMENT, Merit.CAMERA, Merit.EXTRAS, Merit.BYTES}
-SURE = 1.0  # the evidence that it takes to call a copy with more pixels an enlargement
+DESCENT = {Merit.EARLIER, Merit.UNBLOCKED}
+SURE = 2.5  # the evidence of descent that it takes to call a copy with more pixels an enlargement
 SLIGHT = 0.2  # evidence that is noise
 MOST_PLACES = 12
 PAGE_SIDE = math.isqrt(MOST_PIXELS)
@@ -39,6 +40,9 @@ class Relation(NamedTuple):
     def reversed(self) -> "Relation":
         return self._replace(evidence={merit: -amount for merit, amount in self.evidence.items()})
 
+    def of(self, merits: set[Merit]) -> Evidence:
+        return {merit: amount for merit, amount in self.evidence.items() if merit in merits}
+
     def merits(self) -> list[Merit]:
         """The first's, the weightiest first."""
         weights = {merit: merit.weight * amount for merit, amount in self.evidence.items()}
@@ -47,13 +51,13 @@ class Relation(NamedTuple):
 
 def relate(a: Original, b: Original, placed: np.ndarray | None) -> Relation:
     """`placed` maps A onto B, in shares of their frames, if it is known."""
-    evidence = weigh(a, b, placed)
+    edit, places = _reframing(a, b, placed), NOWHERE
     if a.frame_count != b.frame_count:
-        return Relation(evidence, OTHER_FRAMES)
-    if edit := _reframing(a, b, placed):
-        return Relation(evidence, edit)
-    change, places = residual(a.pixels, b.pixels)
-    edit = CHANGES[change] or _in_further_frames(a, b) or _in_grain(a, b)
+        edit = OTHER_FRAMES
+    if not edit:
+        change, places = residual(a.pixels, b.pixels)
+        edit = CHANGES[change] or _in_further_frames(a, b) or _in_grain(a, b)
+    evidence = {} if edit == OTHER_CONTENT else weigh(a, b, placed)
     return Relation(evidence, edit, places[:MOST_PLACES])
 
 
@@ -69,9 +73,9 @@ def would_be_lost(best: Original, copy: Original, relation: Relation) -> str | N
         return said
     if copy.record.size == best.record.size:  # as when a phone blanks the location in a copy
         return "differs in data that is not read"
-    lead = total({m: amount for m, amount in relation.evidence.items() if m not in OF_THE_FILE})
-    is_larger = math.prod(copy.size) > math.prod(best.size)
-    if lead < (SURE if is_larger else -SLIGHT):
+    if math.prod(copy.size) > math.prod(best.size) and total(relation.of(DESCENT)) < SURE:
+        return f"may be better: {Merit.PIXELS.words}"
+    if total(relation.of(set(Merit) - OF_THE_FILE)) < -SLIGHT:
         merits = [merit for merit in relation.reversed().merits() if merit not in OF_THE_FILE]
         return f"may be better: {(merits[0] if merits else Merit.PIXELS).words}"
     return None

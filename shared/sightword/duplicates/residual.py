@@ -17,13 +17,15 @@ TYPICAL = 0.8  # the quantile of a class's errors that stands for it
 FEW = 12  # cells; a class with no more may have changed whole, so the one below speaks for it
 FLOOR, TIMES_TYPICAL = 4.0, 2.5  # a cell may have this many levels of error, and so much more
 MOST_ERROR = 16.0  # however rough the copy: a small digit could hide under more
-SAMPLE = 2**16  # pixels, to which tones are fitted and on which a filter is chosen
+SAMPLE = 2**16  # pixels, to which tones are fitted
+STRIP = 24  # rows, on which a filter is chosen
 MOST_SHIFT, MOST_MEAN_SHIFT = 12.0, 2.0  # levels, of any tone and on average; more is an edit
 MOST_SOFTENING = 0.3  # of the Laplacian; filters for resampling differ by less
 
 # Where a change has replaced something, each picture has strokes that the other lacks.
 BALANCED = 1.6  # the ratio of their contrasts
 BOTH_WAYS = 0.25  # of the contrast, by which each has ink where the other has none
+BLANK = 0.02  # of the contrast, in the calmest cell near them
 LEAST_REPLACED = 0.25  # of the cells that have plainly changed
 PLAIN = 2.0  # times the error allowed; not even a ruined copy has as much
 MOST_CHANGED = 0.3  # of the cells; a change of more is a filter, or a rough copy
@@ -43,7 +45,7 @@ class Residual(NamedTuple):
 class _Band(NamedTuple):
     errors: np.ndarray  # for each cell, as a multiple of what it may have
     both_ways: np.ndarray  # levels by which each picture is darker than the other, somewhere near
-    contrasts: np.ndarray  # (2, rows, columns): near each cell, in A and in B
+    contrasts: np.ndarray  # (2, rows, columns): of each cell in A and in B
     is_retouched: bool
     softening: float
 
@@ -62,26 +64,39 @@ def residual(a: np.ndarray, b: np.ndarray) -> Residual:
         return Residual("tones", NOWHERE)
     if not changed.any():
         return Residual("none", NOWHERE)
-    low, high = np.sort(fine.contrasts[:, (plain := fine.errors > PLAIN)], axis=0)
-    replaced = (high < BALANCED * low) & (fine.both_ways[plain] > BOTH_WAYS * high)
-    is_other = replaced.sum() > LEAST_REPLACED * len(replaced)
-    return Residual("content" if is_other else "marks", _boxes(changed))
+    return Residual("content" if _is_reprinted(fine) else "marks", _boxes(changed))
+
+
+def _is_reprinted(band: _Band) -> bool:
+    """Whether each picture has strokes that the other lacks, on blank paper."""
+    plain = band.errors > PLAIN
+    low, high = np.sort([_nearby(contrasts)[plain] for contrasts in band.contrasts], axis=0)
+    paper = cv2.erode(band.contrasts.max(axis=0), np.ones((5, 5)))[plain] < BLANK * high
+    replaced = paper & (high < BALANCED * low) & (band.both_ways[plain] > BOTH_WAYS * high)
+    return bool(replaced.sum() > LEAST_REPLACED * len(replaced))
+
+
+def closest_filter(
+    image: Image.Image, box: tuple[float, float, float, float], target: np.ndarray
+) -> Image.Resampling:
+    """The one that best turns a part of an image into `target`; each leaves its own jags."""
+
+    def error(filter: Image.Resampling) -> float:
+        return cv2.norm(np.asarray(image.resize(target.shape[1::-1], filter, box)), target)
+
+    return min(Image.Resampling, key=error)
 
 
 def _reduced_like(large: np.ndarray, small: np.ndarray) -> np.ndarray:
-    """With the filter that comes closest, since each leaves its own jagged edges in small text."""
     if large.shape == small.shape:
         return large
     image, (height, width) = Image.fromarray(large), small.shape[:2]
-    rows = min(height, 1 + SAMPLE // width)
+    rows = min(height, STRIP)
     busy = np.abs(np.diff(small[:, ::4, 1].astype(np.int16))).sum(axis=1)
     top = int(np.convolve(busy, np.ones(rows), "valid").argmax())
     box = 0, top * image.height / height, image.width, (top + rows) * image.height / height
-
-    def error(filter: Image.Resampling) -> float:
-        return cv2.norm(np.asarray(image.resize((width, rows), filter, box)), small[top:][:rows])
-
-    return np.asarray(image.resize((width, height), min(Image.Resampling, key=error)))
+    filter = closest_filter(image, box, small[top : top + rows])
+    return np.asarray(image.resize((width, height), filter))
 
 
 def _plane(pixels: np.ndarray, channel: int, reduction: int) -> np.ndarray:
@@ -101,8 +116,8 @@ def _band(a: np.ndarray, b: np.ndarray) -> _Band:
     cv2.subtract(errors, b, dst=errors)
     signed = _greatest(errors), _greatest(-errors)
     errors, both_ways = np.maximum(*signed), np.minimum(*map(_nearby, signed))
-    contrasts = np.stack([_nearby(_greatest(plane) + _greatest(-plane)) for plane in (a, b)])
-    classes = np.digitize(contrasts.mean(axis=0), CONTRASTS)
+    contrasts = np.stack([_greatest(plane) + _greatest(-plane) for plane in (a, b)])
+    classes = np.digitize(_nearby(contrasts.mean(axis=0)), CONTRASTS)
     typical = [0.0]
     for number in range(len(CONTRASTS) + 1):
         alike = np.append(errors[classes == number], [typical[-1]] * FEW)
