@@ -113,7 +113,7 @@ def scaling(folder: Path, size: int) -> str:
     for count in (size // 10, size):
         if not (place := folder / str(count)).exists():
             add(place, copied(count // COPIED))
-            scale.fill(place, count, strangers)
+            scale.fill(place, count, rows=strangers)
         with sightword.open(place) as collection:
             if not rows:
                 collection.duplicates()  # loads the kernels
