@@ -4,7 +4,7 @@ import io
 
 import numpy as np
 import pytest
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, ImageFilter
 
 from benchmarks import copies
 from benchmarks.copies import DEGRADED, opened, saved
@@ -33,6 +33,14 @@ def test_the_original_beats_copies_with_more_pixels_or_bytes(collection):
     found = judged(collection, files | {"original": ORIGINAL})
     assert (len(found), found["original"].kind) == (len(kinds) + 1, "best")
     assert {"finer JPEG"} <= spare(found) <= {"finer JPEG", "PNG of a ruined JPEG", "enlarged"}
+
+
+def test_a_reduced_copy_is_no_better_for_being_sharpened(collection):
+    small = CAT.resize((270, 180), Image.Resampling.LANCZOS).filter(
+        ImageFilter.UnsharpMask(0.7, 80, 0)
+    )
+    found = judged(collection, {"small": saved(small, "PNG"), "original": ORIGINAL})
+    assert found["original"].kind == "best"
 
 
 def test_an_export_loses_to_its_source_even_when_that_is_stored_turned(collection):

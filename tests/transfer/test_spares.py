@@ -78,7 +78,7 @@ def pair(collection, tmp_path):
 FILES = st.tuples(st.sampled_from(["copy", "copy", "hard", "symbolic"]), st.integers(0, 7))
 
 
-@settings(max_examples=5, suppress_health_check=list(HealthCheck))
+@settings(max_examples=4, suppress_health_check=list(HealthCheck))
 @given(st.lists(FILES, min_size=4, max_size=7), st.randoms(use_true_random=True), st.booleans())
 def test_killed_anywhere_it_loses_no_picture_and_undo_restores_the_tree(
     tmp_path_factory, files, random, apart

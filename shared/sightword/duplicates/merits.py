@@ -28,11 +28,11 @@ class Merit(Enum):
     CAMERA = "its camera data", 2.5
     UNSHARPENED = "not sharpened", 2.5
     FORMAT = "not converted for the web", 2.5
-    EXTRAS = "its transparency or depth", 2
     DETAIL = "more true detail", 2
     EARLIER = "an earlier generation", 2
     UNBLOCKED = "less loss from compression", 1.5
     CLEAN = "less noise", 1.4
+    EXTRAS = "its transparency or depth", 1.2
     PIXELS = "more pixels", 1  # for each doubling of the side
     BYTES = "the same picture", 0.01
 
