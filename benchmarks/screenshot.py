@@ -27,7 +27,7 @@ def main():
         with sightword.open(url) as collection:
             collection.submit_images(uploads)
             collection.settle()
-        page = browser.new_page(viewport={"width": 1500, "height": 830})
+        page = browser.new_page(viewport={"width": 1500, "height": 752})
         page.goto(url)
         page.locator(".welcome").wait_for()
         drop(page, {"Prints on a table.jpg": encoded(scenes.table(), quality=90)})

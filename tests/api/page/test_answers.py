@@ -120,12 +120,12 @@ def test_a_match_shows_its_whole_record_and_a_double_click_opens_compare(visit, 
 
 def test_a_count_that_is_cut_short_says_so(visit, remote):
     small = photo("coffee").resize((180, 120))
-    copies = [Upload(data=encoded(small, quality=30 + n), id=str(n)) for n in range(64)]
+    copies = [Upload(data=encoded(small, quality=80 + n), id=str(n)) for n in range(14)]
     remote.wait(remote.submit_images(copies))
     page = ask(visit(remote.name), encoded(small))
-    expect(page.get_by_role("heading", name="At least 60 matches", exact=True)).to_be_visible()
+    expect(page.get_by_role("heading", name="At least 12 matches", exact=True)).to_be_visible()
     press(page, "Show more")
-    expect(page.get_by_role("heading", name="64 matches", exact=True)).to_be_visible()
+    expect(page.get_by_role("heading", name="14 matches", exact=True)).to_be_visible()
 
 
 def test_after_a_reload_the_filter_in_force_is_in_sight(visit):

@@ -25,13 +25,17 @@ export function libraryView(session, leaving) {
   let listing = null;
   let grid = null;
   let selected = null;
-  let typing;
+  let typing = null; // the timer, while the box is ahead of the address
   leaving.addEventListener("abort", () => {
     showing.abort();
     clearTimeout(typing);
   });
 
-  const find = (words) => go(changed({ find: words.trim() || null }), { replace: true });
+  const find = (words) => {
+    clearTimeout(typing);
+    typing = null;
+    go(changed({ find: words.trim() || null }), { replace: true });
+  };
   const oninput = () => {
     clearTimeout(typing);
     typing = setTimeout(() => find(finder.input.value), TYPING_MILLISECONDS);
@@ -128,7 +132,8 @@ export function libraryView(session, leaving) {
     if (!listing || listing.missing !== Boolean(place.missing)) tellOfMissing(place);
     fill(title, place.missing ? "Missing pictures" : "Library");
     fill(chips, filterChips(place.filter));
-    if (finder.input.value.trim() !== (place.find ?? "")) finder.input.value = place.find ?? "";
+    if (!typing && finder.input.value.trim() !== (place.find ?? ""))
+      finder.input.value = place.find ?? "";
     order.value = place.order ?? "added";
     return list(place);
   }

@@ -7,8 +7,8 @@ import { button, failure, notice, remark } from "../widgets.js";
 import { isMatch, results } from "./results.js";
 
 // Each card costs a request and a decode, and in a match the first few lookalikes are enough.
-const FIRST_LOOKALIKES = { match: 15, similar: 30 };
-const FEWEST_HITS = 60; // asked for at once, so that a photo of many things needs no second search
+const FIRST_LOOKALIKES = { match: 12, similar: 30 };
+const CLOSER_HITS = 60; // at least, so that a photo of many things needs no second closer look
 const MOST_HITS = 900; // no more is offered past this: the page would slow down
 
 /** `onHits` sees each set of hits that goes on screen. */
@@ -20,8 +20,8 @@ export function answerArea(collection, example, onHits, onRetry) {
 
   function draw(place, news) {
     const { found, wanted, provisional } = answer;
-    const usable = found.filter((hit) => hit.id !== example.id && hit.links); // one finds itself
-    hits = usable.filter((hit, index) => isMatch(hit) || index < Math.max(place.limit, 0));
+    const usable = found.filter((hit) => hit.id !== example.id); // a stored picture finds itself
+    hits = usable.filter((hit, index) => isMatch(hit) || index < place.limit);
     const cut = found.length >= wanted;
     const more = () =>
       go(changed({ limit: Math.max(place.limit, hits.length) * 4 }), { replace: true });
@@ -54,9 +54,10 @@ export function answerArea(collection, example, onHits, onRetry) {
     const { mode, region, filter } = place;
     const form = example.text ? { ...example, filter } : { ...example, mode, region, filter };
     const question = JSON.stringify(form);
-    const wanted = Math.max(place.limit, FEWEST_HITS) + (example.id ? 1 : 0);
+    const needed = place.limit + (example.id ? 1 : 0);
     const known = answer?.question === question && !answer.provisional;
     const search = async (quick) => {
+      const wanted = quick ? needed : Math.max(needed, CLOSER_HITS);
       const found = await collection.search({ ...form, limit: wanted, quick }, signal);
       const provisional = Boolean(quick) && (!found.length || found.some((hit) => hit.provisional));
       answer = { question, wanted, found, provisional };
@@ -66,7 +67,7 @@ export function answerArea(collection, example, onHits, onRetry) {
     const status = example.text && (await collection.status(signal));
     if (status && !status.settings.meaning) return instead(wordsAreOff(collection));
     // An answer that is only fetched again must not fall back to the glance meanwhile.
-    if (!known || stale || answer.wanted < wanted)
+    if (!known || stale || answer.wanted < needed)
       await search(!known && !example.text && mode === "match" ? true : null);
     if (!answer.provisional) return draw(place, status && coverage(status));
 

@@ -58,7 +58,7 @@ export function regionPicker({ url, width, height }, overlay, onChoose) {
   }
 
   function onpointerdown(down) {
-    if (down.button !== 0 || down.target.closest("button")) return;
+    if (down.button !== 0) return;
     const frame = element.getBoundingClientRect();
     const at = (event) => [
       clamp((event.clientX - frame.left) / frame.width, 0, 1),
@@ -78,8 +78,11 @@ export function regionPicker({ url, width, height }, overlay, onChoose) {
     element.onpointerup = element.onpointercancel = (event) => {
       element.onpointermove = element.onpointerup = element.onpointercancel = null;
       const size = area ? Math.min(area[2] * frame.width, area[3] * frame.height) : 0;
-      if (event.type === "pointerup" && area !== before && size >= SMALLEST_DRAG) choose();
-      else draw(before);
+      const released = event.type === "pointerup";
+      if (released && area !== before && size >= SMALLEST_DRAG) return choose();
+      draw(before);
+      // A drag may begin on the overlay's buttons, so the capture has taken their click.
+      if (released) down.target.closest("button")?.click();
     };
   }
 
