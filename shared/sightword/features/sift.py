@@ -115,7 +115,8 @@ def _describe_all(
             e, f, g, h = a * cos + b * sin, b * cos - a * sin, b * cos + d * sin, d * cos - b * sin
             _sample(level, u, v, e, f, g, h, patch)
             _normalise(_pool(_split_gradients(patch)), descriptors[count])
-            points[count] = x, y, scale, np.float32(math.atan2(g - f, e + h))
+            points[count, 0], points[count, 1], points[count, 2] = x, y, scale
+            points[count, 3] = math.atan2(g - f, e + h)  # a whole row at once is slow to compile
             count += 1
     return points[:count], descriptors[:count]
 

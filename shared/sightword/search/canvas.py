@@ -1,6 +1,7 @@
 """Laying stored pictures over one place in a query, to compare them cell by cell."""
 
 import threading
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import cv2
@@ -13,7 +14,7 @@ from sightword.search.sightings import Sighting
 
 CELL = 4  # pixels along each of the squares that are compared
 LEAST_CELLS = 12  # along either side of a canvas
-MOST_OUTLINES = 16
+MOST_PATCHES = MOST_OUTLINES = 12
 FINE, COARSE = 0.9, 7  # a blur, and the side of a box: detail lies between noise and shading
 
 _flows = threading.local()
@@ -26,6 +27,10 @@ class Layer(NamedTuple):
     energy: np.ndarray  # the mean square of that, for each cell
     colour: np.ndarray  # float32 RGB, for each cell
     covered: np.ndarray  # the cells that the picture reaches
+
+    @classmethod
+    def of(cls, pixels: np.ndarray, detail: np.ndarray, covered: np.ndarray) -> "Layer":
+        return cls(detail, pooled(detail * detail), pooled(pixels).astype(np.float32), covered)
 
     def softened(self, blur: float) -> "Layer":
         detail = cv2.GaussianBlur(self.detail, (0, 0), blur)
@@ -46,16 +51,23 @@ class Canvas:
         self.to_query = sighting.back @ polygons.placement(extent / self.size, overlap.min(axis=0))
         self._anchor = (overlap.mean(axis=0) - overlap.min(axis=0)) / extent * self.size
         pixels = raster.warped(self.to_query, self.size)
-        self.query = self._layer(pixels, _detail(pixels), self.to_query, scene.size)
+        self.query = Layer.of(pixels, _detail(pixels), self._covered(self.to_query, scene.size))
 
-    def lay(self, sighting: Sighting, raster: Raster) -> Layer:
-        """A stored page, bent a little where that fits the query better: few things are flat."""
-        to_page = sighting.transform @ self.to_query
-        pixels = raster.warped(to_page, self.size)
+    def lay(self, raster: Raster, transform: np.ndarray, *, bend: bool = True) -> Layer:
+        """A stored page, to which `transform` takes the query's pixels.
+
+        It is bent a little where that fits the query better, since few things are quite flat.
+        """
+        to_page = transform @ self.to_query
+        pixels, covered = raster.warped(to_page, self.size), self._covered(to_page, raster.size)
         detail = _detail(pixels)
-        if not sighting.is_whole_frame:
-            detail = _bent(detail, _flow(self._evened, _evened(detail)))
-        return self._layer(pixels, detail, to_page, sighting.page_size)
+        if bend:
+            moving = _evened(detail)
+            beyond = cv2.resize(
+                (~covered).view(np.uint8), self.size, interpolation=cv2.INTER_NEAREST
+            )
+            detail = _bent(detail, _flow(self._evened, cv2.copyTo(self._evened, beyond, moving)))
+        return Layer.of(pixels, detail, covered)
 
     def mask(self, polygon: np.ndarray) -> np.ndarray:
         """The cells inside a polygon of the query."""
@@ -73,13 +85,10 @@ class Canvas:
     def _evened(self) -> np.ndarray:
         return _evened(self.query.detail)
 
-    def _layer(
-        self, pixels: np.ndarray, detail: np.ndarray, onto: np.ndarray, size: tuple[int, int]
-    ) -> Layer:
+    def _covered(self, onto: np.ndarray, size: tuple[int, int]) -> np.ndarray:
         reached = polygons.covered(self.size, onto, np.zeros(2), size, self._anchor)
         # A picture's own edge is no detail of what it shows.
-        covered = cv2.erode(self._filled(reached), np.ones((3, 3), np.uint8), borderValue=0) > 0
-        return Layer(detail, pooled(detail * detail), pooled(pixels).astype(np.float32), covered)
+        return cv2.erode(self._filled(reached), np.ones((3, 3), np.uint8), borderValue=0) > 0
 
     def _filled(self, polygon: np.ndarray) -> np.ndarray:
         corners = ((polygon / CELL - 0.5).clip(-1e4, 1e4) * 16).astype(np.int32)
@@ -90,9 +99,23 @@ def grown(cells: np.ndarray, reach: int) -> np.ndarray:
     return cv2.dilate(cells.view(np.uint8), np.ones((2 * reach + 1,) * 2, np.uint8)) > 0
 
 
+def shrunk(cells: np.ndarray, reach: int) -> np.ndarray:
+    return ~grown(~cells, reach)
+
+
 def solid(cells: np.ndarray) -> np.ndarray:
     """Without specks and thin strokes."""
-    return grown(~grown(~cells, 1), 1)
+    return grown(shrunk(cells, 1), 1)
+
+
+def patches(cells: np.ndarray, reach: int = 1) -> Iterator[np.ndarray]:
+    """The largest groups of cells that lie near each other."""
+    if not cells.any():
+        return
+    count, labels = cv2.connectedComponents(grown(cells, reach).view(np.uint8))
+    sizes = np.bincount(labels[cells], minlength=count)
+    for label in np.argsort(-sizes, kind="stable")[: min(count - 1, MOST_PATCHES)]:
+        yield cells & (labels == label)
 
 
 def pooled(pixels: np.ndarray) -> np.ndarray:

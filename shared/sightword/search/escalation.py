@@ -15,26 +15,28 @@ from sightword.features.views import Box, grid
 from sightword.runtime.threads import promptly
 from sightword.search import glance, polygons
 from sightword.search.gallery import Gallery
-from sightword.search.judgement import judge
+from sightword.search.glance import LEAD, LEAST_KEYPOINTS
+from sightword.search.judgement import is_copy, judge
 from sightword.search.scene import Look
 from sightword.search.sightings import Sighting
 from sightword.search.verification import LEAST_INLIERS
 
-WHOLE = 16  # candidates verified for the whole of the dense look,
-EACH_WINDOW = 3  # for each window,
-EACH_VARIANT = 4  # and for a tilt, the negative or the other backdrop
+WHOLE = (12, 32)  # candidates for the whole of the dense look: if something has matched, and if not
+EACH_WINDOW = 3
+EACH_VARIANT = 4  # a tilt, or the negative
 EACH_VIEW = 3  # windows in which one view is tried
 WHOLE_KEYPOINTS = 2000
 LEAST_WINDOW = 260  # pixels of the dense look
 WINDOW_OVERLAP = 0.4
-LEAST_KEYPOINTS = 30
+UNEXPLAINED = 1 / 3  # of a window's keypoints, for it to be searched
 TILTS = np.arange(3) * math.pi / 3
 
-LEAD = 5  # inliers
+SURE = 100  # inliers; with so many, a match is aligned as well as it can be
 FIRM = 12  # with fewer inliers, perspective is guesswork
 PATIENCE = 6  # leads in a row that come to nothing; one that chance could give counts as three
 MOST_FOLLOWED = 96
 RIVALS = 6
+PROMOTED = 3  # the most that are tried; see `_promote`
 CROWD = 8  # a place that so many pictures match needs no more
 MARGIN = 0.04  # of a view's side, around what is laid flat
 
@@ -47,10 +49,10 @@ def look_closer(
     dense = scene.dense()
     tasks = [*_in_windows(dense, gallery, known)]
     whole, _ = dense.within((0, 0, *dense.geometry.size[0].tolist()), WHOLE_KEYPOINTS)
-    if not _any_seen(known):
-        tasks += [(whole, position) for position in gallery.candidates(whole)[:WHOLE]]
-    tasks += [(whole, position) for position in hints()]
+    likeliest = gallery.candidates(whole)[: WHOLE[0] if _any_seen(known) else WHOLE[1]]
+    tasks += [(whole, position) for position in dict.fromkeys([*likeliest, *hints()])]
     sightings += _follow(_sight(gallery, tasks), sightings, gallery)
+    _promote(sightings, gallery)
 
     if not _any_seen(sightings) and (other := scene.on_the_other_backdrop()):
         sightings += glance.glance(other.glance(), gallery)
@@ -60,8 +62,28 @@ def look_closer(
                 (look, at) for look in variants() for at in gallery.candidates(look)[:EACH_VARIANT]
             ]
             sightings += _follow(_sight(gallery, tasks), sightings, gallery)
+    glance.expand(sightings)
     judge(sightings, gallery)
     return sightings
+
+
+def _promote(sightings: Sequence[Sighting], gallery: Gallery) -> None:
+    """A small crop, or a copy under a watermark, keeps too few keypoints. Its pixels can tell."""
+    best = {}
+    for one in sorted(
+        sightings,
+        key=lambda one: (one.impression == "similar", not one.is_followed, -one.verified.inliers),
+    ):
+        best.setdefault(one.position, one)
+    weak = [
+        one for one in best.values() if one.impression == "similar" and one.verified.inliers >= 3
+    ]
+    weak = sorted(weak, key=lambda one: -one.verified.inliers)[:PROMOTED]
+    for one, verdict in zip(
+        weak, promptly(lambda one: is_copy(one, gallery), weak) if weak else (), strict=True
+    ):
+        if verdict:
+            one.impression = one.verdict = "match"
 
 
 def _any_seen(sightings: Sequence[Sighting]) -> bool:
@@ -81,7 +103,7 @@ def _in_windows(
     windows = [
         (look, mask)
         for look, mask in windows
-        if (mask & unexplained).sum() >= max(LEAST_KEYPOINTS, (1 - glance.SETTLED) * mask.sum())
+        if (mask & unexplained).sum() >= max(LEAST_KEYPOINTS, UNEXPLAINED * mask.sum())
     ]
     masks = [mask & unexplained for _, mask in windows]
     found = gallery.candidates_within(dense, masks, EACH_WINDOW)
@@ -114,9 +136,11 @@ def _follow(
     """The leads, and what comes of them and of the known sightings that fell short."""
     for lead in leads:  # a window shows too little of a thing to judge it by
         lead.impression = lead.verdict = "similar"
-    done = [one for one in known if one.impression != "similar" or one.is_followed]
-    done = [one for one in done if one.is_whole_frame or one.verified.inliers >= LEAD]
-    waiting = [one for one in (*known, *leads) if one.verified.inliers >= LEAD and one not in done]
+    done, waiting = [], []
+    for one in (*known, *leads):
+        is_sure = one.impression != "similar" and one.verified.inliers >= SURE
+        if one.is_whole_frame or one.verified.inliers >= LEAD:
+            (done if one.is_whole_frame or one.is_followed or is_sure else waiting).append(one)
     waiting.sort(key=lambda one: -one.verified.inliers)
     found: list[Sighting] = []
     patience, effort = PATIENCE, MOST_FOLLOWED

@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from sightword.search.canvas import Layer, grown, pooled
+from sightword.search.canvas import CELL, Layer, grown, patches, pooled, shrunk
 from sightword.search.lazy import lazy
 
 # Mean squares of a cell's detail.
@@ -16,6 +16,7 @@ CONFLICTING, AGREEING, EXACT = 0.4, 0.7, 0.9
 FAINTER = 8.0  # with this many times less detail than expected, a cell is hidden: by glare, say
 CHANGED = 0.3  # the share of a cell's detail that only one picture has; see `mismatch`
 NEARBY = 11  # cells across the area in which the light is taken to be even
+SHIFT, MOST_DISPLACED = 8, 32  # pixels: the range of displacements tried, and a patch's width
 LEAST_BLUR, MOST_BLUR = 0.8, 3.0  # pixels
 
 DARK = 40.0  # added to brightness, so that the noise of dark cells is no colour
@@ -89,22 +90,26 @@ class Fit:
         seen, stored, product = self.energies
         typical = self._stored[self.detailed].mean() if self.detailed.any() else 0
         floor = typical / 2 + min(4 * DETAILED, NOISE + max(seen.max(), stored.max()) / 2)
-        return (seen + stored - 2 * product) / (seen + stored + floor) * ~grown(~self.covered, 1)
+        return (seen + stored - 2 * product) / (seen + stored + floor) * shrunk(self.covered, 1)
 
     @lazy
     def changed(self) -> np.ndarray:
         """The better the rest agrees, the smaller a change can be told from noise."""
         usual = np.sort(self.mismatch[self.agreeing])
         noise = usual[len(usual) * 9 // 10] if len(usual) else 1
-        return self.mismatch > min(CHANGED, CHANGED / 2 + 3 * noise)
+        changed = self.mismatch > min(CHANGED, CHANGED / 2 + 3 * noise)
+        for patch in [*patches(changed)]:
+            if self._is_displaced(patch):
+                changed &= ~patch
+        return changed
 
     @lazy
     def foreign(self) -> np.ndarray:
-        """`seen` has detail of its own there, over other detail or over another colour."""
+        """`seen` has detail of its own there, in another colour."""
         ratios = (self.seen.colour + DARK) * self._light / (self.stored.colour + DARK)
         other_colour = np.abs(np.log(ratios)).max(axis=2) > OTHER_TONE
         own = (self._seen > 2 * DETAILED * self._contrast) & (self.correlation < CONFLICTING)
-        return self.conflicting | (own & other_colour & self.covered)
+        return own & other_colour & self.covered
 
     @lazy
     def energies(self) -> list[np.ndarray]:
@@ -119,6 +124,11 @@ class Fit:
         """How many times the detail of `stored` that `seen` has in some cells."""
         seen, stored, _ = self.energies
         return float((seen[patch].mean() + DETAILED) / (stored[patch].mean() + DETAILED))
+
+    def survival(self, patch: np.ndarray) -> float:
+        """How much of the detail of `stored` is there in `seen`, whatever has been added to it."""
+        _, stored, product = self.energies
+        return float((product[patch].mean() + DETAILED) / (stored[patch].mean() + DETAILED))
 
     def tone_error(self, patch: np.ndarray) -> float:
         """How far the mean colours of some cells differ, by the light around them, as a log."""
@@ -135,6 +145,18 @@ class Fit:
         seen, stored = (one @ WHEEL / one.mean(axis=2) for one in colours)
         colourful = np.minimum(np.abs(seen), np.abs(stored)) > COLOURFUL
         return self.covered & colourful & (np.abs(np.angle(seen * stored.conj())) > OTHER_HUE)
+
+    def _is_displaced(self, patch: np.ndarray) -> bool:
+        """Whether a small patch differs only because it lies a few pixels off."""
+        x, y, width, height = (CELL * n for n in cv2.boundingRect(patch.view(np.uint8)))
+        if min(width, height) > MOST_DISPLACED:
+            return False
+        around, reach = 2 * CELL, 2 * CELL + SHIFT
+        centre = x + (width - 1) / 2, y + (height - 1) / 2
+        seen = cv2.getRectSubPix(self.seen.detail, (width + around, height + around), centre)
+        stored = cv2.getRectSubPix(self.stored.detail, (width + reach, height + reach), centre)
+        errors = 1 - cv2.matchTemplate(stored, seen, cv2.TM_CCORR_NORMED)
+        return bool(errors.min() < errors[SHIFT // 2, SHIFT // 2] / 2)
 
     @lazy
     def _light(self) -> np.ndarray:

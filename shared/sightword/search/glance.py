@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from sightword.search import polygons
 from sightword.search.gallery import Gallery
 from sightword.search.judgement import judge
 from sightword.search.scene import Look
+from sightword.search.siblings import is_seen_whole
 from sightword.search.sightings import Sighting
 from sightword.search.verdicts import RICH
 from sightword.search.verification import LEAST_INLIERS, verify_either_way
@@ -21,8 +23,11 @@ PATIENCE = (4, 16)
 MOST_VERIFIED = 32
 ENOUGH = 12  # and after this many have matched, since each has its pixels compared
 MORE_TURNS = 3
-BRIDGES = 2  # see `_expand`
-SETTLED = 2 / 3  # of a query's keypoints, inside what has been found
+BRIDGES = 2  # see `expand`
+SETTLED = 0.5  # of a query's keypoints, inside what has been found
+PROBED = 4  # candidates for the remaining keypoints
+LEAST_KEYPOINTS = 30  # fewer find nothing
+LEAD = 5  # inliers that are worth a closer look; chance seldom gives as many
 
 
 def glance(look: Look, gallery: Gallery) -> list[Sighting]:
@@ -31,7 +36,7 @@ def glance(look: Look, gallery: Gallery) -> list[Sighting]:
     sightings = verify(look, gallery, candidates[:MOST_VERIFIED])
     if len(look.descriptors) < RICH or not any(one.is_verified for one in sightings):
         sightings += copies(look, gallery, {one.position for one in sightings})
-    _expand(sightings, gallery)
+    expand(sightings)
     judge(sightings, gallery)
     latest = sightings
     for _ in range(MORE_TURNS):  # among many siblings, the right one may come late
@@ -44,12 +49,24 @@ def glance(look: Look, gallery: Gallery) -> list[Sighting]:
     return sightings
 
 
-def _expand(sightings: Sequence[Sighting], gallery: Gallery) -> None:
-    """A view that nearly matches the query, and matches one of its matches, shows the same."""
-    matches = [one for one in sightings if one.is_verified and not one.is_whole_frame][:BRIDGES]
-    for one in sightings:
-        if not one.is_verified and one.verified.inliers >= LEAST_INLIERS:
-            bridges = (bridge for bridge in matches if one.lies_in(bridge.core))
+def expand(sightings: Sequence[Sighting]) -> None:
+    """A view that nearly matches the query, and matches one of its matches, shows the same.
+
+    Unless that match is a thing by itself, of which it may as well be a sibling.
+    """
+    matches = [one for one in sightings if one.is_verified and not one.is_whole_frame]
+    matched = {one.position for one in sightings if one.impression != "similar"}
+    for one in sorted(sightings, key=lambda one: -one.verified.inliers):
+        if one.position not in matched and one.verified.inliers >= LEAST_INLIERS:
+            matched.add(one.position)
+            bridges = islice(
+                (
+                    bridge
+                    for bridge in matches
+                    if one.lies_in(bridge.core) and not is_seen_whole(bridge)
+                ),
+                BRIDGES,
+            )
             if any(verify_either_way(b.verified.b, one.verified.b).is_match for b in bridges):
                 one.impression = one.verdict = "match"
 
@@ -96,9 +113,16 @@ def explained(look: Look, sightings: Sequence[Sighting]) -> np.ndarray:
     return found
 
 
-def is_settled(look: Look, sightings: Sequence[Sighting]) -> bool:
-    """Whether the verified matches account for most of the query's detail."""
+def is_settled(look: Look, sightings: Sequence[Sighting], gallery: Gallery) -> bool:
+    """Whether the matches account for most of the query's detail, and the rest hints at nothing."""
     if any(one.is_verified and one.is_whole_frame for one in sightings):
         return True
     found = explained(look, sightings)
-    return bool(found.any() and found.mean() >= SETTLED)
+    if not found.any() or found.mean() < SETTLED:
+        return False
+    if len((rest := look.only(~found)).descriptors) < LEAST_KEYPOINTS:
+        return True
+    seen = {gallery.picture(one.position) for one in sightings if one.is_verified}
+    (candidates,) = gallery.candidates_within(rest, [np.ones(len(rest.descriptors), bool)], PROBED)
+    others = (at for at in candidates if gallery.picture(at) not in seen)
+    return all(gallery.sight(rest, at).verified.inliers < LEAD for at in others)

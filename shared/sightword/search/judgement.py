@@ -1,7 +1,9 @@
 """Final verdicts: the pixels confirm or overturn what keypoints and thumbnails suggest."""
 
+import math
 from collections.abc import Iterable, Sequence
 
+import cv2
 import numpy as np
 
 from sightword.runtime.threads import promptly
@@ -10,44 +12,83 @@ from sightword.search import polygons
 from sightword.search.canvas import Canvas
 from sightword.search.fit import Fit
 from sightword.search.gallery import Gallery
+from sightword.search.ransac import TOLERANCE
 from sightword.search.siblings import Contender, is_seen_whole
 from sightword.search.sightings import Sighting, by_place
+from sightword.search.verification import verify_either_way
 
 SIDE = 320  # that of a stored preview, which costs next to nothing to read
 FINE_SIDE = 1280  # for small print, and for a tile of a large page
 MOST_IN_FINE_PRINT = 3  # pictures of one place
 LEADERS = 3
+SECOND_CHANCE = 1.5  # times the inliers, with which a sibling is judged anew
 UNEVEN = 0.006  # inliers that stray by this share of their span are not of a flat thing
 UPRIGHT = 0.015  # of its length, by which an edge may slant
 
-PAPER = 70  # levels from the commonest colour; small print in a preview stays within them
-ON_PAPER = 0.75  # of the cells that have detail
-BARE_PAPER = 0.35  # of all cells
+INSIDE = 0.8  # of either picture's area
+LEAST_AGREEING, AGREEING = 60, 0.38  # cells, and their share of those with detail
+DISTRICTS = 4  # along each side; nearly all must agree in part, which a shared frame does not
+
 BLANK_DIFFERENCE = 4  # levels
 
 
 def judge(sightings: Iterable[Sighting], gallery: Gallery) -> None:
     """Set the verdicts and the differences. Of one page in one place, only the best is verified."""
     likely = [one for one in sightings if one.impression != "similar"]
-    likely.sort(key=lambda one: (not one.is_whole_frame, -one.verified.inliers))
-    for one in likely:
-        one.verdict, one.differences = "similar", []
+    likely.sort(
+        key=lambda one: (
+            not one.is_whole_frame,
+            -one.verified.inliers * (SECOND_CHANCE if one.is_sibling else 1),
+        )
+    )
     with stage("compare"):
         for place in by_place(likely):
-            pages = {}
+            pages: dict[tuple[int, int], Sighting] = {}
             for one in place:
-                pages.setdefault((gallery.picture(one.position), one.view.page), one)
-            _judge_place([*pages.values()], gallery)
+                if pages.setdefault((gallery.picture(one.position), one.view.page), one) is not one:
+                    one.verdict, one.differences = "similar", []
+            # Known siblings stay so, but a few are needed to show where the design varies.
+            siblings = [one for one in pages.values() if one.is_sibling]
+            if len(siblings) < len(pages):
+                _judge_place(
+                    [one for one in pages.values() if one not in siblings[LEADERS:]], gallery
+                )
+
+
+def is_copy(sighting: Sighting, gallery: Gallery) -> bool:
+    """Whether the pixels agree nearly all over, where one picture lies inside the other."""
+    shares = (
+        polygons.area(sighting.overlap) / math.prod(sighting.page_size),
+        polygons.area(sighting.place) / math.prod(sighting.look.scene.size),
+    )
+    if max(shares) < INSIDE or sighting.view.page > 1 or not sighting.view.is_whole:
+        return False
+    if (raster := gallery.raster(sighting.position, SIDE)) is None:
+        return False
+    canvas = Canvas(sighting, raster.zoom)
+    fit = Fit(canvas.query, canvas.lay(raster, sighting.transform)).refocused()
+    if np.count_nonzero(fit.agreeing) < max(LEAST_AGREEING, AGREEING * fit.detailed.sum()):
+        return False
+    agreeing, detailed = (
+        cv2.resize(cells.astype(np.float32), (DISTRICTS, DISTRICTS), interpolation=cv2.INTER_AREA)
+        for cells in (fit.agreeing, fit.detailed)
+    )
+    return bool((agreeing < AGREEING / 2 * detailed - 0.02).sum() <= DISTRICTS // 2)
 
 
 def _judge_place(rivals: Sequence[Sighting], gallery: Gallery) -> None:
     for one in rivals:
-        one.verdict = one.impression
-    if rivals[0].is_whole_frame:  # the query is stored, and so would its siblings be: framed alike
-        rivals = [one for one in rivals if _is_framed_alike(one)]
-    # Two views of something that is not flat always disagree, so their pixels prove nothing.
-    if not any(map(is_seen_whole, rivals)):
-        rivals = [one for one in rivals if one.is_whole_frame or _is_flat(one)]
+        if not one.is_sibling:
+            one.verdict, one.differences = one.impression, []
+    # Two photos of something that is not flat always disagree, so their pixels prove nothing.
+    leader = rivals[0]
+    if len(rivals) == 1 and _is_the_query(leader, gallery):
+        return
+    if not leader.look.scene.raster(0).is_cut_out:
+        if leader.is_whole_frame:  # the query is stored, and its siblings would be framed alike
+            rivals = [one for one in rivals if _is_framed_alike(one)]
+        if not any(map(is_seen_whole, rivals)):
+            rivals = [one for one in rivals if one.is_whole_frame or _is_flat(one)]
     if all(_is_the_query(one, gallery) for one in rivals):
         return
     side = SIDE
@@ -56,7 +97,11 @@ def _judge_place(rivals: Sequence[Sighting], gallery: Gallery) -> None:
             return  # its original may be huge, and there is no sibling to tell it from
         side = FINE_SIDE
     contenders = _compare(rivals, gallery, side)
-    unsure = [c.sighting for c in contenders if c.sighting.is_verified and _has_fine_print(c)]
+    unsure = [
+        c.sighting
+        for c in contenders
+        if c.sighting.is_verified and c.has_fine_print and max(c.sighting.page_size) >= 2 * SIDE
+    ]
     if side < FINE_SIDE and not all(_is_the_query(one, gallery) for one in unsure):
         read, unread = unsure[:MOST_IN_FINE_PRINT], unsure[MOST_IN_FINE_PRINT:]
         _compare(read, gallery, FINE_SIDE)
@@ -70,9 +115,13 @@ def _compare(rivals: Sequence[Sighting], gallery: Gallery, side: int) -> list[Co
 
     def laid(sighting: Sighting) -> Contender | None:
         if _is_the_query(sighting, gallery):
-            return Contender(sighting, canvas, canvas.query)
-        raster = gallery.raster(sighting.position, side)
-        return raster and Contender(sighting, canvas, canvas.lay(sighting, raster))
+            return Contender(sighting, canvas, canvas.query, sighting.look.scene.raster(0))
+        if (raster := gallery.raster(sighting.position, side)) is None:
+            return None
+        layer = canvas.lay(
+            raster, _by_way_of(rivals[0], sighting), bend=not sighting.is_whole_frame
+        )
+        return Contender(sighting, canvas, layer, raster)
 
     def overturn(contender: Contender, cells: np.ndarray | None) -> None:
         if cells is not None:
@@ -81,9 +130,9 @@ def _compare(rivals: Sequence[Sighting], gallery: Gallery, side: int) -> list[Co
 
     contenders = [one for one in promptly(laid, rivals) if one]
     for one in contenders:
-        if not _is_the_query(one.sighting, gallery):
+        if one.sighting.is_verified and not _is_the_query(one.sighting, gallery):
             if one.is_print or one.sighting.is_whole_frame:
-                one.sighting.differences = canvas.outlines(one.fit.changed, one.sighting)
+                one.sighting.differences = canvas.outlines(one.fit.changed & one.core, one.sighting)
             if one.sighting.is_whole_frame and _differs(one):
                 is_match = one.sighting.verified.is_match or one.share(one.fit.agreeing) > 0.5
                 one.sighting.verdict = "match" if is_match else "similar"
@@ -104,6 +153,25 @@ def _compare(rivals: Sequence[Sighting], gallery: Gallery, side: int) -> list[Co
         if leader.sighting.is_verified:
             break
     return contenders
+
+
+def _by_way_of(leader: Sighting, sighting: Sighting) -> np.ndarray:
+    """A sighting's transform. Stored pictures may align better with each other."""
+    if sighting is leader or sighting.is_whole_frame or leader.is_whole_frame:
+        return sighting.transform
+    link = verify_either_way(leader.verified.b, sighting.verified.b)
+    if link.inliers < sighting.verified.inliers:
+        return sighting.transform
+    onto, off = (polygons.placement(1, one.view.box[:2]) for one in (sighting, leader))
+    transform = onto @ link.transform @ polygons.inverse(off) @ leader.transform
+    errors = np.hypot(
+        *(polygons.mapped(sighting.points[:, :2], transform) - sighting.points[:, 2:]).T
+    )
+    return (
+        transform
+        if np.median(errors) < TOLERANCE * max(sighting.view.box[2:])
+        else sighting.transform
+    )
 
 
 def _is_the_query(sighting: Sighting, gallery: Gallery) -> bool:
@@ -131,15 +199,3 @@ def _differs(contender: Contender) -> bool:
         return True
     faint = np.abs(fit.seen.colour - fit.stored.colour).max() > BLANK_DIFFERENCE
     return bool(faint and not fit.detailed.any() and contender.sighting.impression == "duplicate")
-
-
-def _has_fine_print(contender: Contender) -> bool:
-    """Whether it is a document or a screenshot, whose letters a preview cannot tell apart."""
-    fit, tones = contender.fit, contender.layer.colour[..., 1]
-    if max(contender.sighting.page_size) < 2 * SIDE or not contender.is_graphic:
-        return False
-    off_paper = np.abs(tones - np.median(tones[fit.covered]))
-    return bool(
-        (off_paper[fit.covered] < BLANK_DIFFERENCE).mean() > BARE_PAPER
-        and (off_paper[fit.detailed] < PAPER).sum() > ON_PAPER * fit.detailed.sum()
-    )

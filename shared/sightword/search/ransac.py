@@ -24,7 +24,7 @@ SPOT = 0.005  # keypoints this close are one
 DRIFT = 0.35  # how far a similarity strays from a homography, per distance from its keypoint
 # Each round fits the current inliers and picks new ones: (tolerances allowed, resistance to
 # perspective). It starts affine, since perspective is unstable until the inliers are clean.
-ROUNDS = ((3.0, 1e3), (2.0, 1e3), (2.0, 1e-3), (1.5, 1e-4), (1.0, 1e-5))
+ROUNDS = ((3.0, 1e3), (2.0, 1e3), (2.0, 3e-3), (1.5, 5e-4), (1.0, 1e-4))
 
 
 @kernel

@@ -4,8 +4,10 @@ import cv2
 import numpy as np
 
 from sightword.search import polygons
+from sightword.search.lazy import lazy
 
 SHARP_ENOUGH = 0.55  # sampling at less than this share of a level's pixels takes the next level
+PLAIN, PLAIN_BORDER = 3, 0.4  # levels from one colour, and the share of a border within them
 FROM_CENTRES = polygons.placement(1, (0.5, 0.5))  # OpenCV counts from the centres of pixels
 
 
@@ -28,6 +30,18 @@ class Raster:
         return cv2.warpPerspective(
             self.pixels, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE
         )
+
+    def border(self) -> np.ndarray:
+        """The outermost pixels."""
+        pixels = self.pixels
+        return np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
+
+    @lazy
+    def is_cut_out(self) -> bool:
+        """Whether its border is of exactly one colour, as that of no photo of a scene is."""
+        border = self.border().astype(np.int16)
+        strays = np.abs(border - np.sort(border, axis=0)[len(border) // 2]).max(axis=1)
+        return bool((strays <= PLAIN).mean() > PLAIN_BORDER)
 
     def _halved(self) -> "Raster":
         if self._half is None:

@@ -53,12 +53,19 @@ class Look(NamedTuple):
         corner, size, spots = np.array(box[:2]), np.array([box[2:]], np.int32), self.spots
         chosen = polygons.inside(spots, polygons.frame(box[2:]) + corner)
         chosen[np.flatnonzero(chosen)[limit:]] = False
-        places = self.geometry.places[chosen]
+        kept = self.only(chosen)
+        places = kept.geometry.places
         places[:, :2] = (spots[chosen] - corner).clip(0) * (STEPS / size.max())
         places[:, 2] = places[:, 2] * (self.geometry.size.max() / size.max())
-        geometry = Geometry(size, places, self.geometry.codes[chosen])
         placement = self.placement @ polygons.placement(1, corner)
-        return Look(self.scene, geometry, self.descriptors[chosen], placement), chosen
+        return kept._replace(
+            geometry=kept.geometry._replace(size=size), placement=placement
+        ), chosen
+
+    def only(self, chosen: np.ndarray) -> "Look":
+        size, places, codes = self.geometry
+        geometry = Geometry(size, places[chosen], codes[chosen])
+        return Look(self.scene, geometry, self.descriptors[chosen], self.placement)
 
     def negative(self) -> "Look":
         """A negative has the same keypoints, each turned by half a turn."""
@@ -161,8 +168,7 @@ class Scene:
 
         Whatever is transparent gets either, depending on where it is shown.
         """
-        pixels = self._usual.pixels
-        border = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
+        border = self._usual.border()
         if (border.max(axis=1) < PLAIN).mean() > PLAIN_BORDER:
             return Scene(self.size, lambda side: _on_white(self._read(side)), is_altered=True)
         if (border.min(axis=1) > 255 - PLAIN).mean() > PLAIN_BORDER:

@@ -61,7 +61,7 @@ class Search:
             return self._by_method(limit)
         gallery, opinion = self._gallery, None
         sightings = first = glance.glance(self._look, gallery)
-        is_hard = not glance.is_settled(self._look, sightings)
+        is_hard = not glance.is_settled(self._look, sightings, gallery)
         if is_hard and not quick:
             coming = cache(ahead(ask))
             with stage("closer"):

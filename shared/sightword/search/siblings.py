@@ -4,16 +4,16 @@ Glare, a finger, a sticker or another point of view also make two pictures disag
 overturned only by a disagreement that those do not explain: one of `alone` or `against`.
 """
 
-from collections.abc import Iterator
+import math
 
-import cv2
 import numpy as np
 
 from sightword.features.geometry import STEPS
 from sightword.search import polygons
-from sightword.search.canvas import Canvas, Layer, grown, solid
-from sightword.search.fit import CHANGED, DETAILED, Fit
+from sightword.search.canvas import Canvas, Layer, grown, patches, shrunk, solid
+from sightword.search.fit import CHANGED, DETAILED, EXACT, Fit
 from sightword.search.lazy import lazy
+from sightword.search.raster import Raster
 from sightword.search.sightings import Sighting
 
 # Two pictures are of one flat design if they reach this fidelity and this crispness.
@@ -26,13 +26,24 @@ OUTSHONE = 0.05
 RECOLOURED = 0.05
 MARK = 0.025  # more than this, if it is only added, is a caption or a watermark
 
+LEAST_SHARED = 0.15  # of the detail of a thing that is seen whole; less is only its logo
 GRAPHIC = 0.3  # the share of empty cells in a label, a form or a screenshot
 EVEN = 2.5  # the ratio of detail up to which a patch is replaced, and neither added nor hidden
 SAME_TONE = 0.13  # see `Fit.tone_error`
 CLEARLY = (
     0.5  # the query sides with the picture whose mismatch is at most this share of the other's
 )
-MOST_PATCHES = 12
+OTHER_WORDS = 5  # so many reprinted patches make another document, however poor the photo
+SURVIVING = 0.7  # see `Fit.survival`; a watermark leaves more
+UNMISTAKABLE = 0.4  # a mismatch that no error of alignment gives
+CALM = 0.9
+SAME_FRAME = 0.6  # the area that two places share
+
+BARE, INKED = 4, 70  # levels from the paper's colour; small print stays within the second
+BARE_PAPER, ON_PAPER = 0.35, 0.75  # shares of all cells, and of those with detail
+
+SURROUNDED = 0.55  # of the query
+FILLED = 0.65  # of a picture, with what agrees
 
 # A thing is seen whole, with room around it, if so many of its keypoints fall inside the query,
 # and they span no more of it than this.
@@ -40,10 +51,10 @@ IN_SIGHT, ROOMY = 0.8, 0.65
 
 
 class Contender:
-    """A sighting, laid over the query."""
+    """A sighting, laid over the query. `raster` is its page."""
 
-    def __init__(self, sighting: Sighting, canvas: Canvas, layer: Layer) -> None:
-        self.sighting, self.layer = sighting, layer
+    def __init__(self, sighting: Sighting, canvas: Canvas, layer: Layer, raster: Raster) -> None:
+        self.sighting, self.layer, self._raster = sighting, layer, raster
         self.fit = Fit(canvas.query, layer).refocused()
         self.core = grown(canvas.mask(sighting.core), 1) & self.fit.covered
 
@@ -61,34 +72,81 @@ class Contender:
             > GRAPHIC * self.fit.covered.sum()
         )
 
+    @lazy
+    def is_artwork(self) -> bool:
+        """Whether it shows one thing and nothing else, as a scan or a product shot does.
+
+        In a photo, the thing's edges and what lies around it change with the point of view.
+        """
+        sighting = self.sighting
+        if sighting.is_whole_frame or self._raster.is_cut_out:
+            return True
+        # Otherwise it must agree out to its edges, with something else around it in the query.
+        if polygons.area(sighting.place) > SURROUNDED * math.prod(sighting.look.scene.size):
+            return False
+        agreeing = np.argwhere(solid(self.fit.agreeing))
+        filled = polygons.area(polygons.hull(agreeing)) if len(agreeing) else 0
+        in_sight = polygons.area(sighting.overlap) / math.prod(sighting.page_size)
+        return bool(filled * in_sight > FILLED * self.fit.covered.sum())
+
+    @lazy
+    def has_fine_print(self) -> bool:
+        """Whether it is a document or a screenshot: bare paper, with thin marks on it."""
+        fit, tones = self.fit, self.layer.colour[..., 1]
+        if not self.is_graphic:
+            return False
+        off_paper = np.abs(tones - np.median(tones[fit.covered]))
+        return bool(
+            (off_paper[fit.covered] < BARE).mean() > BARE_PAPER
+            and (off_paper[fit.detailed] < INKED).sum() > ON_PAPER * fit.detailed.sum()
+            and self._raster.is_cut_out
+        )
+
     def alone(self) -> np.ndarray | None:
         """The cells that show it to be a sibling of the query, whatever else is stored."""
         fit = self.fit
-        if not self.is_print:
+        if fit.agreeing.sum() < LEAST_SHARED * fit.detailed.sum():
+            return fit.conflicting if is_seen_whole(self.sighting) and self.is_artwork else None
+        if self.has_fine_print:
+            words = (p for p in patches(fit.changed & self.core, 0) if fit.survival(p) < SURVIVING)
+            if sum(_is_reprinted(fit, patch) for patch in words) >= OTHER_WORDS:
+                return fit.changed
+        if not self.is_print or not (fit.changed.any() or fit.conflicting.any()):
             return None
-        replaced = solid(~grown(~grown(fit.foreign, 1), 1) & self.core)
-        largest = max(map(np.count_nonzero, _patches(replaced, 0)), default=0)
+        other = fit.foreign | fit.conflicting if self.is_artwork else fit.foreign
+        replaced = solid(shrunk(grown(other, 1), 1) & self.core)
+        largest = max(map(np.count_nonzero, patches(replaced, 0)), default=0)
         if largest > REPLACED * np.count_nonzero(self.core):
             return fit.changed | replaced
-        if self.sighting.look.scene.is_altered or not self.is_graphic:
+        if self.sighting.look.scene.is_altered or not (self.is_graphic and self.is_artwork):
             return None
         # Other ink on the same paper, and nothing else amiss.
-        patches = [*_patches(fit.changed & grown(self.core, 2))]
-        if patches and _reaches(fit, self.core, EXACT_PRINT):
-            return fit.changed if all(_is_reprinted(fit, patch) for patch in patches) else None
-        return None
+        changes = [*patches(fit.changed & grown(self.core, 2))]
+        least = 0 if self.sighting.is_whole_frame else UNMISTAKABLE
+        is_reprint = (
+            any(fit.mismatch[patch].max() > least and _is_ink(fit, patch) for patch in changes)
+            and all(_is_reprinted(fit, patch) for patch in changes)
+            and _reaches(fit, self.core, EXACT_PRINT)
+        )
+        return fit.changed if is_reprint else None
 
     def against(self, rival: "Contender", between: Fit) -> np.ndarray | None:
         """The cells where two stored pictures differ, and the query is not like this one."""
         clashing = self.fit.clashing & between.clashing & grown(self.core | self.fit.agreeing, 2)
         if self.share(clashing := solid(clashing)) > RECOLOURED:
             return clashing
-        area = self.core | rival.core
-        if _reaches(between, area, EXACT_PRINT):
-            cells = between.changed & grown(area | between.agreeing, 2)
+        area, alike = self.core | rival.core, _share_a_frame(self.sighting, rival.sighting)
+        if between.changed.any() and _reaches(between, area, EXACT_PRINT):
+            if alike and self.is_artwork and rival.is_artwork:
+                cells = between.changed & grown(area | between.agreeing, 2)
+            else:
+                cells = between.changed & shrunk(self.core & rival.core, 3)
+                cells = sum(
+                    (p for p in patches(cells) if _is_ink(between, p)), np.zeros_like(cells)
+                )
             if (lost := self._lost_patches(rival, between, cells)) is not None:
                 return lost
-        if is_seen_whole(rival.sighting):
+        if alike and is_seen_whole(rival.sighting) and rival.is_artwork:
             lost, won = self._outshone_by(rival), rival._outshone_by(self)
             if rival.share(lost) > OUTSHONE + 2 * rival.share(won):
                 return lost
@@ -106,7 +164,7 @@ class Contender:
         ):
             return None
         lost, neither, won = np.zeros_like(cells), np.zeros_like(cells), 0
-        for patch in _patches(cells):
+        for patch in patches(cells):
             mine, theirs = self.fit.mismatch[patch].mean(), rival.fit.mismatch[patch].mean()
             if mine < CLEARLY * theirs:
                 won += np.count_nonzero(patch)
@@ -131,18 +189,23 @@ def _reaches(fit: Fit, area: np.ndarray, least: tuple[float, float]) -> bool:
     return fit.fidelity >= least[0] and fit.crispness(area) >= least[1]
 
 
-def _patches(cells: np.ndarray, reach: int = 1) -> Iterator[np.ndarray]:
-    """The largest groups of cells that lie near each other."""
-    count, labels = cv2.connectedComponents(grown(cells, reach).view(np.uint8))
-    sizes = np.bincount(labels[cells], minlength=count)
-    for label in np.argsort(-sizes, kind="stable")[: min(count - 1, MOST_PATCHES)]:
-        yield cells & (labels == label)
-
-
 def _is_reprinted(fit: Fit, patch: np.ndarray) -> bool:
     """Whether a patch has other detail, but as much of it, and in the same colours."""
     patch = grown(patch, 1) & fit.covered
     return 1 / EVEN < fit.balance(patch) < EVEN and fit.tone_error(patch) < SAME_TONE
+
+
+def _is_ink(fit: Fit, patch: np.ndarray) -> bool:
+    """Whether a patch is reprinted, amid nothing but plain paper and exact agreement."""
+    ring = grown(patch, 4) & ~grown(patch, 2) & fit.covered
+    bare = ~fit.detailed[ring]
+    is_calm = (bare | (fit.correlation[ring] > EXACT)).mean() > CALM and bare.mean() > GRAPHIC
+    return bool(is_calm and _is_reprinted(fit, patch))
+
+
+def _share_a_frame(a: Sighting, b: Sighting) -> bool:
+    largest = max(polygons.area(a.place), polygons.area(b.place))
+    return polygons.shared_area(a.place, b.place) > SAME_FRAME * largest
 
 
 def _is_overlaid(fit: Fit, cells: np.ndarray) -> bool:

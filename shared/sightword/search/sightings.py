@@ -33,9 +33,13 @@ class Sighting:
         return self.verdict != "similar"
 
     @property
+    def is_sibling(self) -> bool:
+        return not self.is_verified and bool(self.differences)
+
+    @property
     def is_located(self) -> bool:
-        """Whether its outlines mean something: it is verified, or it is a sibling."""
-        return self.is_verified or bool(self.differences)
+        """Whether its outlines mean something."""
+        return self.is_verified or self.is_sibling
 
     @property
     def page_size(self) -> tuple[int, int]:
