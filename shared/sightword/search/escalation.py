@@ -21,7 +21,7 @@ from sightword.search.scene import Look
 from sightword.search.sightings import Sighting
 from sightword.search.verification import LEAST_INLIERS
 
-WHOLE = (12, 32)  # candidates for the whole of the dense look: if something has matched, and if not
+WHOLE = (24, 32)  # candidates for the whole of the dense look: if something has matched, and if not
 EACH_WINDOW = 3
 EACH_VARIANT = 4  # a tilt, or the negative
 EACH_VIEW = 3  # windows in which one view is tried
@@ -37,7 +37,7 @@ PATIENCE = 6  # leads in a row that come to nothing; one that chance could give 
 MOST_FOLLOWED = 96
 RIVALS = 6
 PROMOTED = 3  # the most that are tried; see `_promote`
-CROWD = 8  # a place that so many pictures match needs no more
+CROWD = 16  # siblings of one place, after which the right picture is not among the rest
 MARGIN = 0.04  # of a view's side, around what is laid flat
 
 
@@ -76,7 +76,7 @@ def _promote(sightings: Sequence[Sighting], gallery: Gallery) -> None:
     ):
         best.setdefault(one.position, one)
     weak = [
-        one for one in best.values() if one.impression == "similar" and one.verified.inliers >= 3
+        one for one in best.values() if one.impression == "similar" and one.verified.inliers > LEAD
     ]
     weak = sorted(weak, key=lambda one: -one.verified.inliers)[:PROMOTED]
     for one, verdict in zip(
@@ -147,7 +147,10 @@ def _follow(
     for lead in waiting:
         here = [one for one in done if lead.lies_in(one.place)]
         seen = [one for one in here if one.impression != "similar"]
-        if any(one.position == lead.position for one in here) or len(seen) >= CROWD:
+        if (
+            any(one.position == lead.position for one in here)
+            or sum(one.is_sibling for one in seen) >= CROWD
+        ):
             continue
         if patience <= 0 or effort <= 0:
             break
@@ -167,6 +170,8 @@ def _follow(
                 latest += _sight(gallery, [(look, at) for at in rivals if at not in tried])
         for one in latest:
             one.is_followed = True
+            if one.verified.inliers < FIRM:  # the lead's own inliers may be chance, and come again
+                one.impression = one.verdict = "similar"
         found += latest
         done += [lead, *(one for one in latest if one.verified.inliers >= LEAD)]
     return [*leads, *found]

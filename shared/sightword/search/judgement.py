@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 import cv2
 import numpy as np
 
+from sightword.features.geometry import STEPS
 from sightword.runtime.threads import promptly
 from sightword.runtime.timing import stage
 from sightword.search import polygons
@@ -24,6 +25,10 @@ LEADERS = 3
 SECOND_CHANCE = 1.5  # times the inliers, with which a sibling is judged anew
 UNEVEN = 0.006  # inliers that stray by this share of their span are not of a flat thing
 UPRIGHT = 0.015  # of its length, by which an edge may slant
+
+MANY_INLIERS = 40
+ONE_COLOUR = 0.3  # of a picture's pixels
+GAP, IN_GAPS = 0.1, 0.06  # of the inliers' span, and the share of keypoints so far from them all
 
 INSIDE = 0.8  # of either picture's area
 LEAST_AGREEING, AGREEING = 60, 0.38  # cells, and their share of those with detail
@@ -82,7 +87,7 @@ def _judge_place(rivals: Sequence[Sighting], gallery: Gallery) -> None:
             one.verdict, one.differences = one.impression, []
     # Two photos of something that is not flat always disagree, so their pixels prove nothing.
     leader = rivals[0]
-    if len(rivals) == 1 and _is_the_query(leader, gallery):
+    if len(rivals) == 1 and (_is_the_query(leader, gallery) or _is_beyond_doubt(leader, gallery)):
         return
     if not leader.look.scene.raster(0).is_cut_out:
         if leader.is_whole_frame:  # the query is stored, and its siblings would be framed alike
@@ -176,6 +181,22 @@ def _by_way_of(leader: Sighting, sighting: Sighting) -> np.ndarray:
 
 def _is_the_query(sighting: Sighting, gallery: Gallery) -> bool:
     return sighting.impression == "duplicate" and gallery.is_the_query(sighting.position)
+
+
+def _is_beyond_doubt(sighting: Sighting, gallery: Gallery) -> bool:
+    """Whether a match with no rivals has no room for other content, so that no pixels need be read.
+
+    That takes inliers all over it, and a picture that is not mostly paper.
+    """
+    verified = sighting.verified
+    if sighting.is_whole_frame or verified.inliers < MANY_INLIERS:
+        return False
+    if (gallery.cell("histogram", sighting.position).max() / 255) ** 2 > ONE_COLOUR:
+        return False
+    inliers, spots = verified.points[:, 2:], verified.b.places[:, :2] / STEPS
+    spots = spots[polygons.inside(spots, polygons.hull(inliers))]
+    gaps = np.abs(spots @ (1, 1j) - (inliers @ (1, 1j))[:, None]).min(axis=0, initial=1)
+    return np.count_nonzero(gaps > GAP * np.ptp(inliers, axis=0).max()) <= IN_GAPS * len(spots)
 
 
 def _is_framed_alike(sighting: Sighting) -> bool:

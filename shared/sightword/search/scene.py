@@ -12,7 +12,7 @@ from sightword.features import extraction
 from sightword.features.extraction import KEYPOINT_SIDE, KEYPOINTS, Features
 from sightword.features.geometry import HALF_TURN, STEPS, Geometry
 from sightword.features.sift import NEGATIVE, sift
-from sightword.features.views import Box, grid
+from sightword.features.views import Box
 from sightword.runtime.threads import promptly
 from sightword.search import polygons
 from sightword.search.lazy import lazy
@@ -22,7 +22,7 @@ from sightword.search.raster import Raster
 # first figure, and a large one is reduced to the second, which bounds time and memory.
 ENLARGED_PIXELS, MOST_PIXELS = 700_000, 4_000_000
 MOST_SIDE = 16_000
-PIECE, MARGIN = 700, 0.06  # it is described in overlapping pieces of about this side
+PIECE, MARGIN = 900, 32  # it is described in pieces of at most this side, which overlap a little
 PIXELS_PER_KEYPOINT = 330  # as in a stored picture
 
 TILT = 2.0  # a view from 60°; descriptors themselves cope with half of the way there
@@ -114,18 +114,19 @@ class Scene:
         zoom = min(extraction.MOST_ENLARGEMENT, max(1, math.sqrt(ENLARGED_PIXELS / area)))
         size = _scaled(self.size, min(zoom, self._most_zoom))
         grey = cv2.resize(self._grey.pixels, size, interpolation=cv2.INTER_CUBIC)
-        boxes = np.array(grid(size, PIECE, 2 * MARGIN))
-        centres = boxes[:, :2] + boxes[:, 2:] / 2
+        boxes = [(*across, *down) for down in _spans(size[1]) for across in _spans(size[0])]
 
-        def describe(number: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-            x, y, width, height = boxes[number].tolist()
-            limit = 1 + width * height // PIXELS_PER_KEYPOINT
-            points, descriptors = sift(grey[y : y + height, x : x + width], limit, promptly)
+        def describe(box: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+            left, right, top, bottom = box
+            x, y = max(0, left - MARGIN), max(0, top - MARGIN)
+            piece = grey[y : bottom + MARGIN, x : right + MARGIN]
+            limit = 1 + piece.size // PIXELS_PER_KEYPOINT
+            points, descriptors = sift(piece, limit, promptly)
             points[:, :2] += (x + 0.5, y + 0.5)
-            own = ((points[:, None, :2] - centres) ** 2).sum(axis=2).argmin(axis=1) == number
+            own = ((points[:, :2] >= (left, top)) & (points[:, :2] < (right, bottom))).all(axis=1)
             return points[own], descriptors[own], np.flatnonzero(own) / limit
 
-        pieces = zip(*promptly(describe, range(len(boxes))), strict=True)
+        pieces = zip(*promptly(describe, boxes), strict=True)
         points, descriptors, ranks = map(np.concatenate, pieces)
         order = np.argsort(ranks, kind="stable")
         features = {
@@ -149,7 +150,7 @@ class Scene:
         """Keypoints found afresh in the box around a polygon, which `back` takes to the scene."""
         size = _scaled(np.ptp(polygon, axis=0), 1)
         placement = back @ polygons.placement(1, polygon.min(axis=0))
-        points, descriptors = sift(self._grey.warped(placement, size), KEYPOINTS)
+        points, descriptors = sift(self._grey.warped(placement, size), KEYPOINTS, promptly)
         points[:, :2] += 0.5
         features = {
             "size": np.array([size], np.int32),
@@ -192,6 +193,11 @@ class Scene:
     @property
     def _most_zoom(self) -> float:
         return min(math.sqrt(MOST_PIXELS / math.prod(self.size)), MOST_SIDE / max(self.size))
+
+
+def _spans(length: int) -> list[tuple[int, int]]:
+    pieces = math.ceil(length / PIECE)
+    return [(length * n // pieces, length * (n + 1) // pieces) for n in range(pieces)]
 
 
 def _scaled(size: tuple[int, int] | np.ndarray, zoom: float) -> tuple[int, int]:

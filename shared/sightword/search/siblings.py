@@ -22,7 +22,7 @@ EXACT_PRINT = (0.97, 0.65)
 
 # Shares of the area that keypoints have matched.
 REPLACED = 0.13  # stickers and captions cover less
-OUTSHONE = 0.05
+OUTSHONE, FAR_OUTSHONE = 0.05, 0.4  # by a picture that is framed alike, and by any
 RECOLOURED = 0.05
 MARK = 0.025  # more than this, if it is only added, is a caption or a watermark
 
@@ -146,9 +146,9 @@ class Contender:
                 )
             if (lost := self._lost_patches(rival, between, cells)) is not None:
                 return lost
-        if alike and is_seen_whole(rival.sighting) and rival.is_artwork:
+        if is_seen_whole(rival.sighting) and rival.is_artwork:
             lost, won = self._outshone_by(rival), rival._outshone_by(self)
-            if rival.share(lost) > OUTSHONE + 2 * rival.share(won):
+            if rival.share(lost) > (OUTSHONE if alike else FAR_OUTSHONE) + 2 * rival.share(won):
                 return lost
         return None
 
