@@ -11,7 +11,7 @@ import { button, heading, iconButton, notice, remark, toast } from "./widgets.js
 const choices = new Map();
 
 export function duplicatesView({ collection, writable }, signal) {
-  const top = h("div", {}, heading("Duplicates", ""));
+  const top = h("div.overview", {}, heading("Duplicates", ""));
   const body = h("div");
   const removals = []; // that can be undone, the latest last
   let groups = null;
@@ -47,9 +47,10 @@ export function duplicatesView({ collection, writable }, signal) {
 
   function draw() {
     const spare = groups.flat().filter((copy) => copy.spare);
-    const about =
-      groups.length > 0 &&
-      `${count(groups.length, "group")}. ${count(spare.length, "spare copy takes", "spare copies take")} ${weight(spare)}.`;
+    const space = spare.length
+      ? `${count(spare.length, "spare copy takes", "spare copies take")} ${weight(spare)}.`
+      : "No copy is spare.";
+    const about = groups.length > 0 && `${count(groups.length, "group")}. ${space}`;
     const plans = groups.map((group) => plan(group, (copy) => copy.spare && !isKept(copy)));
     const wholesale = plans.filter(({ keeper, going }) => going.length && keeper?.kind === "best");
     const all = button("Remove all spare copies", () => remove(wholesale), {
