@@ -68,7 +68,6 @@ def create_app(
         MAX_FORM_MEMORY_SIZE=FIELD_BYTES,
         MAX_FORM_PARTS=FIELDS_PER_IMAGE * limits.BATCH_IMAGES,
     )
-    app.extensions["sightword"] = Service(library, settings, stopping)
     app.url_map.merge_slashes = False
     app.url_map.converters["path"] = AnyText
 
@@ -87,6 +86,8 @@ def create_app(
     for module in (search, images, archive, jobs, collections, probes, page):
         app.register_blueprint(module.routes)
     app.wsgi_app = under_prefix(app.wsgi_app, settings.path_prefix)  # type: ignore[method-assign,assignment]
+    # Last, as it starts a thread: Python 3.11 can fail when two parse code, as routes do, at once.
+    app.extensions["sightword"] = Service(library, settings, stopping)
     return app
 
 

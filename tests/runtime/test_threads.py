@@ -72,4 +72,5 @@ def test_the_quota_and_the_setting_size_the_pools(monkeypatch):
 def test_no_pool_counts_the_cores_for_itself():
     source = [path for top in ("shared", "services") for path in (ROOT / top).rglob("*.py")]
     counting = r"cpu_count|sched_getaffinity|PoolExecutor\((\)|thread_name)"
-    assert [path.name for path in source if re.search(counting, path.read_text())] == ["threads.py"]
+    found = {path.name for path in source if re.search(counting, path.read_text())}
+    assert found - {"child.py"} == {"threads.py"}  # that one only allows for libraries' stacks
