@@ -10,7 +10,7 @@ def test_the_list_of_first_kernels_is_nearly_current():
     """If not, run `python -m sightword.backends.precompile --list`."""
     for _ in range(2):  # the first may have to compile them
         called = subprocess.check_output([sys.executable, "-c", FIRST_USE], text=True).splitlines()
-        if compiling.listed()[0] in called:
+        if called == compiling.listed():
             break
     assert called[0] == compiling.listed()[0]
     assert len(set(called) ^ set(compiling.listed())) <= len(called) // 4
