@@ -157,7 +157,7 @@ def test_a_role_serves_the_store_and_an_add(connect, pod):
 
 def test_a_role_that_is_refused_is_an_error_and_not_an_anonymous_request(amazon, connect, pod):
     pod.write_text("expired")
-    with pytest.raises(Unavailable, match="cannot get credentials.*WebIdentity"):
+    with pytest.raises(Unavailable, match=r"cannot get credentials.*WebIdentity"):
         connect().exists("a")
     with pytest.raises(InvalidRequest, match="WebIdentity"):
         Prefix("s3://photos")
