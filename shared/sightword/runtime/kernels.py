@@ -29,9 +29,8 @@ _instruction = cast(Callable[[Any], Callable[..., Any]], intrinsic)
 
 def kernel(function: F) -> F:
     """Compile once, cache on disk, and release the GIL so that threads use every core."""
-    compiled: Any = numba.njit(
-        nogil=True, fastmath=_FAST_MATH, error_model="numpy", no_cfunc_wrapper=True
-    )(function)
+    options: Any = {"fastmath": _FAST_MATH, "error_model": "numpy", "no_cfunc_wrapper": True}
+    compiled: Any = numba.njit(nogil=True, **options)(function)
     try:
         compiled._cache = _Cache(function)
     except RuntimeError:  # numba found no folder to write to
