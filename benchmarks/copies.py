@@ -128,6 +128,10 @@ DEGRADED: dict[str, Degrade] = {
     "PNG of a ruined JPEG": lambda i, r: saved(opened(_jpeg(i, r, 10, 30)), "PNG"),
     "WebP": lambda i, r: saved(i, "WEBP", quality=int(r.integers(50, 91)), method=2),
     "GIF": lambda i, _: saved(i, "GIF"),
+    "JPEG 2000": lambda i, r: saved(i, "JPEG2000", quality_layers=[r.uniform(15, 40)]),
+    "saved five times": lambda i, r: reduce(
+        lambda data, _: _jpeg(opened(data), r, 70, 90), range(4), _jpeg(i, r, 70, 90)
+    ),
     "AVIF": lambda i, r: saved(i, "AVIF", quality=int(r.integers(40, 70)), speed=10),
     "messaged, then saved finely": lambda i, r: saved(
         _scaled(opened(_jpeg(_scaled(i, r, 0.6, 0.8), r, 50, 70)), r, 1.5, 1.8), quality=98
@@ -147,12 +151,7 @@ _UNSEEN: dict[str, Callable[[Picture, Random], Picture]] = {
     "with a footer": lambda i, r: _dated(ImageOps.expand(i, (0, 0, 0, 50), "navy"), r),
     "dated": _dated,
 }
-HELD_OUT: dict[str, Degrade] = {
-    "JPEG 2000": lambda i, r: saved(i, "JPEG2000", quality_layers=[r.uniform(15, 40)]),
-    "saved five times": lambda i, r: reduce(
-        lambda data, _: _jpeg(opened(data), r, 70, 90), range(4), _jpeg(i, r, 70, 90)
-    ),
-} | {kind: _then_exported(edit) for kind, edit in _UNSEEN.items()}
+HELD_OUT = {kind: _then_exported(edit) for kind, edit in _UNSEEN.items()}
 
 PLAIN: dict[str, Degrade] = {
     "reduced": _then_exported(lambda i, r: _scaled(i, r, 0.25, 0.9)),

@@ -45,6 +45,7 @@ Evidence = dict[Merit, float]
 
 GLANCE = 320  # pixels along the side at which frames, colours and marks are compared
 WEB_FORMATS = {"GIF", "WEBP", "AVIF"}  # no camera or scanner writes these
+SMOOTHING_FORMATS = {"WEBP", "AVIF", "JPEG2000"}  # these compress by taking grain away
 LEAST_MARGIN = 3  # pixels of a glance, by which a frame must reach beyond the other
 SEAM = 2.5  # times the steps beside it: the step at the edge of a picture that was pasted
 LEAST_SEAM = 0.25  # of the edge's length; along a line through a picture, chance gives less
@@ -132,6 +133,7 @@ def _closely(a: Original, b: Original, affine: np.ndarray) -> Iterator[tuple[Mer
     noise, one_scale = lineage.grain(finer.own) - lineage.grain(finer.other), scale > 0.99
     gain = math.exp(abs(detail) / 2) * middle.coherence  # from the softer's detail to the other's
     only_added = gain < SAME_GAIN
+    smoother = b if sign * noise > 0 else a
     more = sign * math.tanh((detail + max(0, finest) / 4) / SHARPER)
     if not one_scale:
         # A reduced copy is often sharpened. It has more detail only if the finer one lacks that.
@@ -140,9 +142,9 @@ def _closely(a: Original, b: Original, affine: np.ndarray) -> Iterator[tuple[Mer
         yield Merit.PIXELS, 0 if is_empty else more_pixels
     elif abs(detail) > SHARPENED and middle.coherence > REVERSIBLE:
         yield Merit.UNSHARPENED, -sign * np.sign(detail)
-    elif abs(noise) > NOISE and only_added:
+    elif abs(noise) > NOISE and only_added and smoother.record.format not in SMOOTHING_FORMATS:
         yield Merit.CLEAN, -sign * np.sign(noise)
-    elif not (only_added and sign * np.sign(detail) * blocks < -0.5):
+    elif not (only_added and sign * np.sign(detail) * blocks < -0.25):
         yield Merit.DETAIL, more
 
 

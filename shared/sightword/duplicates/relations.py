@@ -75,6 +75,8 @@ def would_be_lost(best: Original, copy: Original, relation: Relation) -> str | N
         return "differs in data that is not read"
     if math.prod(copy.size) > math.prod(best.size) and total(relation.of(DESCENT)) < SURE:
         return f"may be better: {Merit.PIXELS.words}"
+    if copy.size == best.size and total(relation.of(DESCENT | {Merit.FORMAT})) < -SLIGHT:
+        return f"may be better: {Merit.EARLIER.words}"
     if total(relation.of(set(Merit) - OF_THE_FILE)) < -SLIGHT:
         merits = [merit for merit in relation.reversed().merits() if merit not in OF_THE_FILE]
         return f"may be better: {(merits[0] if merits else Merit.PIXELS).words}"
