@@ -119,6 +119,7 @@ _EDITED: dict[str, Callable[[Picture, Random], Picture]] = {
     "posterised": lambda i, _: ImageOps.posterize(i, 4),
     "faded": lambda i, r: ImageEnhance.Contrast(i).enhance(r.uniform(0.5, 0.8)),
     "denoised": lambda i, _: i.filter(ImageFilter.MedianFilter(3)),
+    "smeared": lambda i, _: Image.fromarray(cv2.blur(np.asarray(i), (5, 1))),
     "stretched": lambda i, _: i.resize((i.width * 4 // 3, i.height)),
     "pixels doubled": lambda i, _: i.resize((i.width * 2, i.height * 2), Resampling.NEAREST),
 }
@@ -143,7 +144,6 @@ _UNSEEN: dict[str, Callable[[Picture, Random], Picture]] = {
     "darkened": lambda i, r: ImageEnhance.Brightness(i).enhance(r.uniform(0.5, 0.8)),
     "harsher": lambda i, r: ImageEnhance.Contrast(i).enhance(r.uniform(1.3, 1.7)),
     "pale": lambda i, r: ImageEnhance.Color(i).enhance(r.uniform(0.2, 0.5)),
-    "smeared": lambda i, _: Image.fromarray(cv2.blur(np.asarray(i), (5, 1))),
     "pixelated": lambda i, _: i.reduce(2).resize(i.size, Resampling.NEAREST),
     "mirrored crop": lambda i, r: ImageOps.mirror(EDITS["crop to 50-90%"](i, r)),
     "square crop": lambda i, _: ImageOps.fit(i, (min(i.size),) * 2),

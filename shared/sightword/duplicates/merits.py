@@ -144,7 +144,7 @@ def _closely(a: Original, b: Original, affine: np.ndarray) -> Iterator[tuple[Mer
         yield Merit.UNSHARPENED, -sign * np.sign(detail)
     elif abs(noise) > NOISE and only_added and smoother.record.format not in SMOOTHING_FORMATS:
         yield Merit.CLEAN, -sign * np.sign(noise)
-    elif not (only_added and sign * np.sign(detail) * blocks < -0.25):
+    elif not only_added or sign * np.sign(detail) * blocks > -abs(detail):  # or it is blocks' edges
         yield Merit.DETAIL, more
 
 
@@ -155,8 +155,10 @@ def _fewer_blocks(
     in_b, in_a = lineage.blockiness(on_a.other), lineage.blockiness(on_b.other)
     fewer = math.tanh((in_b - in_a) / BLOCKS)
     # On one grid, a compressed file shows its own too, and an edit of it would blur them.
-    is_its_own = (b if fewer > 0 else a).record.format in ("JPEG", "HEIF")
-    return fewer / 3 if one_grid and is_its_own and max(in_a, in_b) < RUINED else fewer
+    fainter, blockier = (a, b) if fewer > 0 else (b, a)
+    if one_grid and blockier.record.format in ("JPEG", "HEIF") and max(in_a, in_b) < RUINED:
+        return 0 if fainter.record.format in SMOOTHING_FORMATS else fewer / 3
+    return fewer
 
 
 def _beyond_doubt(amount: float, doubt: float) -> float:
