@@ -62,14 +62,22 @@ class Gallery(ABC):
         """For a look at the whole query, the likeliest first."""
 
     @abstractmethod
-    def candidates_within(
+    def shortlists(
         self, look: Look, masks: Sequence[np.ndarray], count: int
     ) -> Iterator[dict[int, float]]:
-        """For each subset of a look's keypoints, the likeliest first, with how far each stands out."""
+        """For each subset of a look's keypoints, the likeliest, and how far each stands out."""
 
     @abstractmethod
     def lookalikes(self, scene: Scene) -> list[int]:
         """Views that may have the same thumbnail."""
+
+    def shortlist(self, look: Look, count: int) -> list[int]:
+        """For a look at a part of the query."""
+        (found,) = self.shortlists(look, [np.ones(len(look.descriptors), bool)], count)
+        return list(found)
+
+    def sight_all(self, tasks: Sequence[tuple[Look, int]]) -> list[Sighting]:
+        return [*promptly(lambda task: self.sight(*task), tasks)] if tasks else []
 
     def sight(self, look: Look, position: int) -> Sighting:
         """Align a look with a view, and judge by keypoints and thumbnails alone."""
@@ -134,7 +142,7 @@ class IndexGallery(Gallery):
         pairs = zip(ranked.tolist(), by_words.tolist(), strict=False)
         return list(dict.fromkeys(position for pair in pairs for position in pair))
 
-    def candidates_within(
+    def shortlists(
         self, look: Look, masks: Sequence[np.ndarray], count: int
     ) -> Iterator[dict[int, float]]:
         quantised = self._scorer.quantise(look.descriptors)
@@ -143,7 +151,9 @@ class IndexGallery(Gallery):
             parts = self._scorer.scan(quantised.only(mask))
             positions = self.best(parts, CHANCE_RANK)
             scores = np.concatenate(parts)[positions] + NO_WORDS
-            return dict(zip(positions[:count].tolist(), (scores / scores[-1:]).tolist(), strict=False))
+            return dict(
+                zip(positions[:count].tolist(), (scores / scores[-1:]).tolist(), strict=False)
+            )
 
         return promptly(within, masks) if masks else iter(())
 

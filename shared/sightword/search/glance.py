@@ -1,20 +1,18 @@
 """The first look: one scan with the query's usual keypoints, and verification of the likeliest."""
 
 from collections.abc import Sequence
-from functools import partial
 from itertools import islice
 
 import numpy as np
 
 from sightword.features.perceptual_hash import same_picture
-from sightword.runtime.threads import promptly
 from sightword.runtime.timing import stage
 from sightword.search import polygons
 from sightword.search.gallery import Gallery
 from sightword.search.judgement import judge
 from sightword.search.scene import Look
 from sightword.search.siblings import is_seen_whole
-from sightword.search.sightings import Sighting
+from sightword.search.sightings import LEAD, Sighting
 from sightword.search.verdicts import RICH
 from sightword.search.verification import LEAST_INLIERS, verify_either_way
 
@@ -27,7 +25,6 @@ BRIDGES = 2  # see `expand`
 SETTLED = 0.5  # of a query's keypoints, inside what has been found
 PROBED = 4  # candidates for the remaining keypoints
 LEAST_KEYPOINTS = 30  # fewer find nothing
-LEAD = 5  # inliers that are worth a closer look; chance seldom gives as many
 
 
 def glance(look: Look, gallery: Gallery) -> list[Sighting]:
@@ -55,25 +52,19 @@ def expand(sightings: Sequence[Sighting]) -> None:
     Unless that match is a thing by itself, of which it may as well be a sibling.
     """
     matches = [one for one in sightings if one.is_verified and not one.is_whole_frame]
-    matched = {one.position for one in sightings if one.impression != "similar"}
-    for one in sorted(sightings, key=lambda one: -one.verified.inliers):
-        if one.position not in matched and one.verified.inliers >= LEAST_INLIERS:
-            matched.add(one.position)
-            bridges = islice(
-                (
-                    bridge
-                    for bridge in matches
-                    if one.lies_in(bridge.core) and not is_seen_whole(bridge)
-                ),
-                BRIDGES,
-            )
-            if any(verify_either_way(b.verified.b, one.verified.b).is_match for b in bridges):
+    tried = {one.position for one in sightings if one.is_likely}
+    for one in sorted(sightings, key=lambda one: -one.inliers):
+        if one.position not in tried and one.inliers >= LEAST_INLIERS:
+            tried.add(one.position)
+            bridges = (b for b in matches if one.lies_in(b.core) and not is_seen_whole(b))
+            links = (verify_either_way(b.verified.b, one.verified.b) for b in bridges)
+            if any(link.is_match for link in islice(links, BRIDGES)):
                 one.impression = one.verdict = "match"
 
 
 def is_full(sightings: Sequence[Sighting]) -> bool:
     """Whether `verify` stopped because it had enough, so that there may be more."""
-    return sum(one.impression != "similar" for one in sightings) >= ENOUGH
+    return sum(one.is_likely for one in sightings) >= ENOUGH
 
 
 def copies(look: Look, gallery: Gallery, seen: set[int]) -> list[Sighting]:
@@ -94,7 +85,7 @@ def verify(look: Look, gallery: Gallery, positions: Sequence[int]) -> list[Sight
     patience = PATIENCE[1]
     with stage("verify"):  # a few at a time, to share among the cores
         while patience > 0 and (turn := positions[len(sightings) :][: 4 if patience > 2 else 2]):
-            for sighting in promptly(partial(gallery.sight, look), turn):
+            for sighting in gallery.sight_all([(look, position) for position in turn]):
                 sightings.append(sighting)
                 patience = PATIENCE[0] if sighting.is_verified else patience - 1
             if is_full(sightings):
@@ -123,6 +114,5 @@ def is_settled(look: Look, sightings: Sequence[Sighting], gallery: Gallery) -> b
     if len((rest := look.only(~found)).descriptors) < LEAST_KEYPOINTS:
         return True
     seen = {gallery.picture(one.position) for one in sightings if one.is_verified}
-    (candidates,) = gallery.candidates_within(rest, [np.ones(len(rest.descriptors), bool)], PROBED)
-    others = (at for at in candidates if gallery.picture(at) not in seen)
-    return all(gallery.sight(rest, at).verified.inliers < LEAD for at in others)
+    others = (at for at in gallery.shortlist(rest, PROBED) if gallery.picture(at) not in seen)
+    return all(gallery.sight(rest, at).inliers < LEAD for at in others)

@@ -21,29 +21,32 @@ from sightword.search.verification import verify_either_way
 SIDE = 320  # that of a stored preview, which costs next to nothing to read
 FINE_SIDE = 1280  # for small print, and for a tile of a large page
 MOST_IN_FINE_PRINT = 3  # pictures of one place
-LEADERS = 3
+LEADERS = 3  # see `_compare`
 SECOND_CHANCE = 1.5  # times the inliers, with which a sibling is judged anew
 UNEVEN = 0.006  # inliers that stray by this share of their span are not of a flat thing
 UPRIGHT = 0.015  # of its length, by which an edge may slant
 
+# See `_is_beyond_doubt`.
 MANY_INLIERS = 40
 ONE_COLOUR = 0.3  # of a picture's pixels
 GAP, IN_GAPS = 0.1, 0.06  # of the inliers' span, and the share of keypoints so far from them all
 
+# See `is_copy`. A watermark all over leaves about 0.45 agreeing, and chance up to 0.2.
 INSIDE = 0.8  # of either picture's area
 LEAST_AGREEING, AGREEING = 60, 0.38  # cells, and their share of those with detail
 DISTRICTS = 4  # along each side; nearly all must agree in part, which a shared frame does not
+FEW_CELLS = 0.02  # of a district; it takes more to fail one
 
-BLANK_DIFFERENCE = 4  # levels
+BLANK_DIFFERENCE = 4  # levels, between two copies of a picture with no detail
 
 
 def judge(sightings: Iterable[Sighting], gallery: Gallery) -> None:
     """Set the verdicts and the differences. Of one page in one place, only the best is verified."""
-    likely = [one for one in sightings if one.impression != "similar"]
+    likely = [one for one in sightings if one.is_likely]
     likely.sort(
         key=lambda one: (
             not one.is_whole_frame,
-            -one.verified.inliers * (SECOND_CHANCE if one.is_sibling else 1),
+            -one.inliers * (SECOND_CHANCE if one.is_sibling else 1),
         )
     )
     with stage("compare"):
@@ -78,17 +81,17 @@ def is_copy(sighting: Sighting, gallery: Gallery) -> bool:
         cv2.resize(cells.astype(np.float32), (DISTRICTS, DISTRICTS), interpolation=cv2.INTER_AREA)
         for cells in (fit.agreeing, fit.detailed)
     )
-    return bool((agreeing < AGREEING / 2 * detailed - 0.02).sum() <= DISTRICTS // 2)
+    return bool((agreeing < AGREEING / 2 * detailed - FEW_CELLS).sum() <= DISTRICTS // 2)
 
 
 def _judge_place(rivals: Sequence[Sighting], gallery: Gallery) -> None:
     for one in rivals:
         if not one.is_sibling:
             one.verdict, one.differences = one.impression, []
-    # Two photos of something that is not flat always disagree, so their pixels prove nothing.
     leader = rivals[0]
     if len(rivals) == 1 and (_is_the_query(leader, gallery) or _is_beyond_doubt(leader, gallery)):
         return
+    # Two photos of something that is not flat always disagree, so their pixels prove nothing.
     if not leader.look.scene.raster(0).is_cut_out:
         if leader.is_whole_frame:  # the query is stored, and its siblings would be framed alike
             rivals = [one for one in rivals if _is_framed_alike(one)]
@@ -165,7 +168,7 @@ def _by_way_of(leader: Sighting, sighting: Sighting) -> np.ndarray:
     if sighting is leader or sighting.is_whole_frame or leader.is_whole_frame:
         return sighting.transform
     link = verify_either_way(leader.verified.b, sighting.verified.b)
-    if link.inliers < sighting.verified.inliers:
+    if link.inliers < sighting.inliers:
         return sighting.transform
     onto, off = (polygons.placement(1, one.view.box[:2]) for one in (sighting, leader))
     transform = onto @ link.transform @ polygons.inverse(off) @ leader.transform

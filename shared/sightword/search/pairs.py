@@ -36,7 +36,7 @@ class Alone(Gallery):
     def candidates(self, look: Look) -> list[int]:
         return [0]
 
-    def candidates_within(
+    def shortlists(
         self, look: Look, masks: Sequence[np.ndarray], count: int
     ) -> Iterator[dict[int, float]]:
         return ({0: 1.0} for _ in masks)
@@ -54,8 +54,7 @@ def compare(a: Scene, b: Scene, are_one_file: Callable[[], bool]) -> Found:
     # With no vocabulary here, the share of keypoints that match stands in for the shared words.
     keypoints = max(len(look.descriptors), 1)
     evidence = (
-        Evidence(0, one.verified.inliers / keypoints * boost(one.central_inliers), one)
-        for one in sightings
+        Evidence(0, one.inliers / keypoints * boost(one.central_inliers), one) for one in sightings
     )
     best = max(evidence, key=lambda one: one.merit)
     return Found(0, score_of(best.verdict, best.strength), best.verdict, best.sighting)

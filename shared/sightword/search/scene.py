@@ -44,6 +44,10 @@ class Look(NamedTuple):
         return cls(scene, Geometry.of(features), features["descriptors"], placement)
 
     @property
+    def size(self) -> tuple[int, int]:
+        return tuple(self.geometry.size[0].tolist())
+
+    @property
     def spots(self) -> np.ndarray:
         """Where the keypoints are, in the look's own pixels."""
         return self.geometry.places[:, :2] * (self.geometry.size.max() / STEPS)

@@ -21,8 +21,6 @@ from sightword.search.scene import Scene
 from sightword.search.sightings import Sighting
 from sightword.search.verdicts import boost, score_of
 
-__all__ = ["Found", "Search", "Searcher"]
-
 HARD_COLOUR_FLOOR = 1.5  # a view that needs a closer look is often one in other light
 BY_THE_MODEL = 64  # of its best pictures are ranked with geometry's
 
@@ -46,11 +44,8 @@ class Search:
         read: ReadPage,
         is_the_query: Callable[[int], bool],
     ) -> None:
-        self._catalogue, self._scorer, self._look = (
-            searcher.catalogue,
-            searcher.scorer,
-            scene.glance(),
-        )
+        self._catalogue, self._scorer = searcher.catalogue, searcher.scorer
+        self._look = scene.glance()
         self._gallery = IndexGallery(
             searcher.catalogue, searcher.scorer, permitted, scene, embedding, read, is_the_query
         )
@@ -61,16 +56,15 @@ class Search:
             return self._by_method(limit)
         gallery, opinion = self._gallery, None
         sightings = first = glance.glance(self._look, gallery)
-        is_hard = not glance.is_settled(self._look, sightings, gallery)
+        is_hard = bool(sightings) and not glance.is_settled(self._look, sightings, gallery)
         if is_hard and not quick:
             coming = cache(ahead(ask))
+
+            def hints() -> list[int]:
+                return heard.candidates if (heard := coming()) else []
+
             with stage("closer"):
-                sightings = escalation.look_closer(
-                    self._look,
-                    gallery,
-                    first,
-                    lambda: heard.candidates if (heard := coming()) else [],
-                )
+                sightings = escalation.look_closer(self._look, gallery, first, hints)
             opinion = coming()
         head = self._ranked(sightings, is_hard, opinion)
         verified = [one for one in head if one.verdict != "similar"]
@@ -87,19 +81,8 @@ class Search:
         gallery = self._gallery
         pool = {*gallery.pool, *(one.position for one in sightings)}
         pool.update(opinion.best(BY_THE_MODEL) if opinion else ())
-        positions = np.array(sorted(pool), np.int64)
-        floor = HARD_COLOUR_FLOOR if is_hard else COLOUR_FLOOR
-        strengths = dict(
-            zip(
-                positions.tolist(),
-                gallery.strengths(positions, gallery.words, floor).tolist(),
-                strict=True,
-            )
-        )
-        evidence = [
-            Evidence(one.position, strengths[one.position] * boost(one.central_inliers), one)
-            for one in sightings
-        ]
+        strengths = self._strengths(sorted(pool), HARD_COLOUR_FLOOR if is_hard else COLOUR_FLOOR)
+        evidence = _evidence(sightings, strengths)
         best: dict[int, Evidence] = {}
         for one in [*evidence, *map(Evidence, strengths, strengths.values())]:
             picture = gallery.picture(one.position)
@@ -123,14 +106,14 @@ class Search:
             judge([*map(copy.copy, leaders), *turn], self._gallery)
             matches = [one for one in turn if one.is_verified]
             latest = len(matches)
-            strengths = self._gallery.strengths(
-                np.array([one.position for one in matches], np.int64), self._gallery.words
-            )
-            evidence = (
-                Evidence(one.position, strength * boost(one.central_inliers), one)
-                for one, strength in zip(matches, strengths.tolist(), strict=True)
-            )
+            strengths = self._strengths([one.position for one in matches], COLOUR_FLOOR)
+            evidence = _evidence(matches, strengths)
             yield from (one._replace(thing=1) for one in ranked(evidence, self._catalogue.digests))
+
+    def _strengths(self, positions: Sequence[int], colour_floor: float) -> dict[int, float]:
+        gallery = self._gallery
+        strengths = gallery.strengths(np.array(positions, np.int64), gallery.words, colour_floor)
+        return dict(zip(positions, strengths.tolist(), strict=True))
 
     def _by_words(self) -> Iterator[Found]:
         """Every permitted view."""
@@ -145,20 +128,18 @@ class Search:
         with stage("scan"):
             gallery.words = np.concatenate(self._scorer(self._look.scene.features))
         ranking = self._each_picture_once(self._by_words())
-        positions = [one.position for one in islice(ranking, max(limit, glance.MOST_VERIFIED))]
+        positions = [one.position for one in islice(ranking, limit + glance.MOST_VERIFIED)]
         sightings: list[Sighting] = []
         while len(sightings) < min(limit, len(positions)):
-            turn = glance.verify(self._look, gallery, positions[len(sightings) :])
+            turn = glance.verify(
+                self._look, gallery, positions[len(sightings) :][: glance.MOST_VERIFIED]
+            )
             judge(turn, gallery)
             sightings += turn
             if not glance.is_full(turn):
                 break
-        judged = {
-            one.position: one
-            for one in ranked(
-                (Evidence(s.position, 0, s) for s in sightings), self._catalogue.digests
-            )
-        }
+        evidence = (Evidence(one.position, gallery.words[one.position], one) for one in sightings)
+        judged = {one.position: one for one in ranked(evidence, self._catalogue.digests)}
         return [
             judged.get(at, Found(at, 0))._replace(score=float(gallery.words[at]))
             for at in positions[:limit]
@@ -170,3 +151,10 @@ class Search:
             if (picture := self._gallery.picture(one.position)) not in seen:
                 seen.add(picture)
                 yield one
+
+
+def _evidence(sightings: Sequence[Sighting], strengths: dict[int, float]) -> list[Evidence]:
+    return [
+        Evidence(one.position, strengths[one.position] * boost(one.central_inliers), one)
+        for one in sightings
+    ]

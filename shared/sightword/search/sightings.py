@@ -12,6 +12,7 @@ from sightword.search.lazy import lazy
 from sightword.search.scene import Look
 from sightword.search.verification import Verified
 
+LEAD = 5  # inliers that are worth a closer look; chance seldom gives as many
 MOSTLY = 0.7  # of a sighting's inliers
 AIM = 0.4  # the spread of the weight that inliers have, as a share of the query
 
@@ -27,6 +28,15 @@ class Sighting:
     is_whole_frame: bool = False  # the two have one thumbnail, and so need no keypoints to align
     is_followed: bool = False  # the closer look has made all that it can of it
     differences: list[np.ndarray] = field(default_factory=list)  # polygons on the view's page
+
+    @property
+    def inliers(self) -> int:
+        return self.verified.inliers
+
+    @property
+    def is_likely(self) -> bool:
+        """Whether it has matched, if perhaps only by its design."""
+        return self.impression != "similar"
 
     @property
     def is_verified(self) -> bool:
@@ -99,7 +109,7 @@ class Sighting:
     @property
     def central_inliers(self) -> float:
         """Inliers count for less towards the query's edges: people aim at what they mean."""
-        if not self.verified.inliers:
+        if self.inliers < LEAD:
             return 0.0
         offsets = self.points[:, :2] / self.look.scene.size - 0.5
         return float(np.exp(-(offsets**2).sum(axis=1) / (2 * AIM**2)).sum())
