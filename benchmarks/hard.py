@@ -2,7 +2,7 @@
 
     python -m benchmarks.hard accuracy [--meaning] [--quick] [--every N] [--keep DIR]
     python -m benchmarks.hard cases [--every N]
-    python -m benchmarks.hard times [--before DIR] [--dino] [--every N] [--keep DIR]
+    python -m benchmarks.hard times [--before DIR] [--every N] [--keep DIR]
 
 The hard sets are one collection with `wang`. Constants were chosen on the even queries. `--keep`
 names a data folder that later runs use again, and `--before` the checkout of an earlier release.
@@ -25,12 +25,12 @@ from PIL import Image
 import sightword
 from benchmarks import scenes
 from benchmarks.edits import HARDER_EDITS, edited
-from benchmarks.measuring import hardware, markdown, median_ms
+from benchmarks.measuring import hardware, markdown
 from sightword.collection import Collection
 from sightword.evaluation.scores import Question, Scorer
 from sightword.evaluation.truth import Labelled, read_truth
 from sightword.runtime.threads import cores
-from sightword.schema import Hit, Listing
+from sightword.schema import Hit
 from tests.samples import DATA
 
 SETS = ("buildings", "logos", "cartons", "shelves", "museum", "extremes")
@@ -77,7 +77,7 @@ def accuracy(folder: Path, options: argparse.Namespace) -> None:
             collection.train(meaning=True)
         collection.add_paths([DATA / "wang/images", *(DATA / "hard" / s / "index" for s in SETS)])
         collection.settle()
-        records = collection.listed(Listing(limit=10_000)).images
+        records = collection.records()
         ids = {Path(record.source.path): record.id for record in records}
 
         def scored(answers: Sequence[tuple[Labelled, list[Hit]]]) -> Scorer:
@@ -225,19 +225,12 @@ def times(folder: Path, options: argparse.Namespace) -> None:
         for kind, ms in now.items()
     ]
     print(markdown(["query", "ms", *(["ms before", "ratio"] if before else [])], rows))
-    if options.dino:
-        from benchmarks.peers.engines import Dino
-
-        (dino := Dino(folder)).add(objects[:16])
-        print(
-            f"\nDINOv2-small, the absent pictures: {median_ms(lambda f: dino.rank([f], 10), absent):.1f} ms"
-        )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("part", choices=["accuracy", "cases", "times"])
-    for flag in ("--meaning", "--quick", "--dino"):
+    for flag in ("--meaning", "--quick"):
         parser.add_argument(flag, action="store_true")
     parser.add_argument("--every", type=int, default=1, help="Use one query in this many.")
     parser.add_argument("--keep", type=Path)

@@ -16,6 +16,8 @@ CELL = 4  # pixels along each of the squares that are compared
 LEAST_CELLS = 12  # along either side of a canvas
 MOST_PATCHES = MOST_OUTLINES = 12
 FINE, COARSE = 0.9, 7  # a blur, and the side of a box: detail lies between noise and shading
+NOISE = 1.5  # the mean squared detail that compression adds
+TRUSTED, SPREAD = 0.75, 7  # a correlation, and a number of cells; see `_trusted`
 
 _flows = threading.local()
 
@@ -66,7 +68,8 @@ class Canvas:
             beyond = cv2.resize(
                 (~covered).view(np.uint8), self.size, interpolation=cv2.INTER_NEAREST
             )
-            detail = _bent(detail, _flow(self._evened, cv2.copyTo(self._evened, beyond, moving)))
+            flow = _flow(self._evened, cv2.copyTo(self._evened, beyond, moving))
+            detail = _bent(detail, self._trusted(flow, detail))
         return Layer.of(pixels, detail, covered)
 
     def mask(self, polygon: np.ndarray) -> np.ndarray:
@@ -80,6 +83,19 @@ class Canvas:
         to_page = sighting.transform @ self.to_query @ polygons.placement(CELL)
         corners = (polygons.frame(box[2:4]) + box[:2] for box in largest)
         return [polygons.mapped(box, to_page).clip(0, sighting.page_size) for box in corners]
+
+    def _trusted(self, flow: np.ndarray, detail: np.ndarray) -> np.ndarray:
+        """The flow where it makes the detail agree, spread over the rest, where it is a guess."""
+
+        def correlation(other: np.ndarray) -> np.ndarray:
+            cells = pooled(self.query.detail * other), self.query.energy, pooled(other * other)
+            product, ours, theirs = (cv2.blur(one, (3, 3)) for one in cells)
+            return product / np.sqrt((ours + NOISE) * (theirs + NOISE))
+
+        plain, bent = correlation(detail), correlation(_bent(detail, flow))
+        known = (np.maximum(plain, bent) > TRUSTED).astype(np.float32)
+        moved = cv2.blur(flow * (known * (bent > plain))[..., None], (SPREAD, SPREAD))
+        return moved / (cv2.blur(known, (SPREAD, SPREAD)) + 0.01)[..., None]
 
     @lazy
     def _evened(self) -> np.ndarray:

@@ -5,12 +5,10 @@ import math
 import cv2
 import numpy as np
 
-from sightword.search.canvas import CELL, Layer, grown, patches, pooled, shrunk
+from sightword.search.canvas import CELL, NOISE, Layer, grown, patches, pooled, shrunk
 from sightword.search.lazy import lazy
 
-# Mean squares of a cell's detail.
-NOISE = 1.5  # what compression adds
-DETAILED = 6.0  # a cell that shows something
+DETAILED = 6.0  # the mean squared detail of a cell that shows something
 # Correlations of two cells' detail, each taken with the cells around it.
 CONFLICTING, AGREEING, EXACT = 0.4, 0.7, 0.9
 FAINTER = 8.0  # with this many times less detail than expected, a cell is hidden: by glare, say
