@@ -101,3 +101,8 @@ def test_two_dark_frames_are_not_duplicates(collection):
 
     assert collection.compare(night(100), night(400)).verdict == "similar"
     assert collection.compare(night(100), night(100)).verdict == "duplicate"
+
+
+def test_a_repeating_pattern_is_its_own_duplicate(collection):
+    squares = encoded((np.indices((400, 500)) // 20).sum(axis=0).astype(np.uint8) % 2 * 255)
+    assert collection.compare(squares, squares).verdict == "duplicate"

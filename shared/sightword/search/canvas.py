@@ -169,6 +169,5 @@ def _flow(fixed: np.ndarray, moving: np.ndarray) -> np.ndarray:
 def _bent(detail: np.ndarray, bend: np.ndarray) -> np.ndarray:
     height, width = detail.shape
     x, y = (cv2.resize(bend[..., axis], (width, height)) for axis in (0, 1))
-    x += np.arange(width, dtype=np.float32)
-    y += np.arange(height, dtype=np.float32)[:, None]
+    x, y = x + np.arange(width, dtype=np.float32), y + np.arange(height, dtype=np.float32)[:, None]
     return cv2.remap(detail, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)

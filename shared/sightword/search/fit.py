@@ -10,7 +10,7 @@ from sightword.search.lazy import lazy
 
 DETAILED = 6.0  # the mean squared detail of a cell that shows something
 # Correlations of two cells' detail, each taken with the cells around it.
-CONFLICTING, AGREEING, EXACT = 0.4, 0.7, 0.9
+CONFLICTING, AGREEING, PARTLY, EXACT = 0.4, 0.7, 0.8, 0.9
 FAINTER = 8.0  # with this many times less detail than expected, a cell is hidden: by glare, say
 CHANGED = 0.3  # the share of a cell's detail that only one picture has; see `mismatch`
 NEARBY = 11  # cells across the area in which the light is taken to be even
@@ -68,11 +68,8 @@ class Fit:
     def crispness(self, area: np.ndarray) -> float:
         """Prints agree exactly or not at all, while parallax leaves much in between."""
         values = self.correlation[self.detailed & area]
-        exact, partly = (
-            np.count_nonzero(values > EXACT),
-            np.count_nonzero((values > CONFLICTING) & (values < 0.8)),
-        )
-        return exact / max(exact + partly, 1)
+        exact, partly = (values > EXACT).sum(), ((values > CONFLICTING) & (values < PARTLY)).sum()
+        return float(exact / max(exact + partly, 1))
 
     @lazy
     def conflicting(self) -> np.ndarray:

@@ -12,6 +12,7 @@ from sightword.features.perceptual_hash import ALL_BITS, COLOUR_BITS
 from sightword.features.views import View
 from sightword.index import scan
 from sightword.index.catalogue import Catalogue
+from sightword.methods.protocol import Scorer
 from sightword.methods.signatures import SignatureScorer
 from sightword.runtime.threads import promptly
 from sightword.runtime.timing import stage
@@ -85,7 +86,7 @@ class Gallery(ABC):
         sighting = Sighting(
             position, view, look, verify_either_way(look.geometry, Geometry.stored(cell))
         )
-        first_impression(sighting, cell("thumbnail"))
+        first_impression(sighting, cell("thumbnail"), partial(self.is_the_query, position))
         return sighting
 
 
@@ -95,7 +96,7 @@ class IndexGallery(Gallery):
     def __init__(
         self,
         catalogue: Catalogue,
-        scorer: SignatureScorer,
+        scorer: Scorer,
         permitted: Sequence[np.ndarray],
         scene: Scene,
         embedding: np.ndarray,
@@ -128,7 +129,7 @@ class IndexGallery(Gallery):
 
     def candidates(self, look: Look) -> list[int]:
         with stage("scan"):
-            parts = self._scorer.scan(self._scorer.quantise(look.descriptors))
+            parts = self._scorer({"descriptors": look.descriptors})
             by_words = self.best(parts, SHORTLIST)
             # Among a million pictures, a hard view shares fewer words than chance gives to some.
             by_colour_too = self.best(self._weighed(parts, self._hash, COLOUR_BITS), SHORTLIST)
@@ -145,10 +146,12 @@ class IndexGallery(Gallery):
     def shortlists(
         self, look: Look, masks: Sequence[np.ndarray], count: int
     ) -> Iterator[dict[int, float]]:
-        quantised = self._scorer.quantise(look.descriptors)
+        scorer = self._scorer
+        assert isinstance(scorer, SignatureScorer), "no other method has a closer look"
+        quantised = scorer.quantise(look.descriptors)
 
         def within(mask: np.ndarray) -> dict[int, float]:
-            parts = self._scorer.scan(quantised.only(mask))
+            parts = scorer.scan(quantised.only(mask))
             positions = self.best(parts, CHANCE_RANK)
             scores = np.concatenate(parts)[positions] + NO_WORDS
             return dict(

@@ -199,7 +199,7 @@ def _is_beyond_doubt(sighting: Sighting, gallery: Gallery) -> bool:
     inliers, spots = verified.points[:, 2:], verified.b.places[:, :2] / STEPS
     spots = spots[polygons.inside(spots, polygons.hull(inliers))]
     gaps = np.abs(spots @ (1, 1j) - (inliers @ (1, 1j))[:, None]).min(axis=0, initial=1)
-    return np.count_nonzero(gaps > GAP * np.ptp(inliers, axis=0).max()) <= IN_GAPS * len(spots)
+    return bool((gaps > GAP * np.ptp(inliers, axis=0).max()).sum() <= IN_GAPS * len(spots))
 
 
 def _is_framed_alike(sighting: Sighting) -> bool:

@@ -7,16 +7,16 @@ import numpy as np
 
 from sightword.runtime.kernels import kernel
 
+Pair = np.ndarray | tuple[float, ...]  # x and y, or a width and a height
 
-def placement(
-    zoom: float | np.ndarray, corner: np.ndarray | tuple[float, float] = (0, 0)
-) -> np.ndarray:
+
+def placement(zoom: float | np.ndarray, corner: Pair = (0, 0)) -> np.ndarray:
     """The homography that scales, by one factor or one for each axis, and then moves."""
     across, down = (zoom, zoom) if np.ndim(zoom) == 0 else zoom  # type: ignore[misc]
     return np.array([[across, 0, corner[0]], [0, down, corner[1]], [0, 0, 1]], np.float64)
 
 
-def frame(size: np.ndarray | tuple[float, ...]) -> np.ndarray:
+def frame(size: Pair) -> np.ndarray:
     width, height = size
     return np.array([[0, 0], [width, 0], [width, height], [0, height]], np.float64)
 
@@ -50,9 +50,7 @@ def shared_area(a: np.ndarray, b: np.ndarray) -> float:
     return area(np.array(kept)) if (kept := _cut(a.tolist(), lines.tolist())) else 0.0
 
 
-def covered(
-    size: np.ndarray, back: np.ndarray, low: np.ndarray, high: np.ndarray, anchor: np.ndarray
-) -> np.ndarray:
+def covered(size: Pair, back: np.ndarray, low: Pair, high: Pair, anchor: np.ndarray) -> np.ndarray:
     """The part of a frame that the homography `back` takes into the box from `low` to `high`.
 
     `anchor` is a point of that part. Cutting by the box's edges, rather than mapping its corners,
@@ -60,7 +58,7 @@ def covered(
     """
     x, y, w = back * np.sign(back[2] @ (*anchor, 1))
     edges = x - low[0] * w, high[0] * w - x, y - low[1] * w, high[1] * w - y
-    return np.array(_cut(frame(size).tolist(), [edge.tolist() for edge in edges]) or [anchor])
+    return np.array(_cut(frame(size).tolist(), [edge.tolist() for edge in edges]) or anchor[None])
 
 
 def quadrilateral(polygon: np.ndarray) -> np.ndarray:

@@ -47,7 +47,8 @@ def ranked(evidence: Iterable[Evidence], digests: np.ndarray) -> list[Found]:
     ]
     found.sort(key=lambda one: (-one.score, digests[one.position]))
     outlines: list[np.ndarray] = []
-    firsts, others = [], []
+    firsts: list[Found] = []
+    others: list[Found] = []
     for one in found:
         if one.verdict == "similar":
             others.append(one)

@@ -167,7 +167,7 @@ class Contender:
         for patch in patches(cells):
             mine, theirs = self.fit.mismatch[patch].mean(), rival.fit.mismatch[patch].mean()
             if mine < CLEARLY * theirs:
-                won += np.count_nonzero(patch)
+                won += int(patch.sum())
             elif mine < CLEARLY * CHANGED:
                 continue
             elif theirs < CLEARLY * mine:
@@ -223,4 +223,4 @@ def is_seen_whole(sighting: Sighting) -> bool:
     if shown.mean() < IN_SIGHT:
         return False
     span = polygons.area(polygons.hull(polygons.mapped(spots[shown], sighting.back)))
-    return span < ROOMY * np.prod(sighting.look.scene.size)
+    return span < ROOMY * math.prod(sighting.look.scene.size)

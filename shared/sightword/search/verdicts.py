@@ -1,5 +1,7 @@
 """From what verification found to a verdict, and a score whose range says the same."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from sightword.features.perceptual_hash import same_picture
@@ -21,15 +23,20 @@ CHANCE_INLIERS = 3
 INLIERS_TO_DOUBLE = 2
 
 
-def first_impression(sighting: Sighting, thumbnail: np.ndarray) -> None:
+def first_impression(
+    sighting: Sighting, thumbnail: np.ndarray, is_the_query: Callable[[], bool]
+) -> None:
     """Give a verdict by keypoints and thumbnails, which the pixels may yet overturn."""
     verified, scene = sighting.verified, sighting.look.scene
     keypoints = min(len(verified.a.places), len(verified.b.places))
     if (
         sighting.look.is_glance
         and sighting.view.is_whole
-        and (keypoints < RICH or verified.inliers >= SHARE_OF_DUPLICATE * keypoints)
         and same_picture(scene.features["thumbnail"], verified.a.size, thumbnail, verified.b.size)
+        # In a repeating pattern, not even a picture's own keypoints pair up.
+        and (
+            keypoints < RICH or verified.inliers >= SHARE_OF_DUPLICATE * keypoints or is_the_query()
+        )
     ):
         sighting.is_whole_frame = True
         sighting.impression = "match" if scene.is_altered else "duplicate"

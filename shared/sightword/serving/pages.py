@@ -27,7 +27,8 @@ def read_page(repo: Repository, record: StoredRecord, page: int, side: int) -> n
             if page > 1:
                 raise
     preview = np.frombuffer(packs.read_preview(repo, record.pack, record.slot), np.uint8)
-    return cv2.imdecode(preview, cv2.IMREAD_COLOR_RGB)  # our own JPEG needs none of `decode`'s care
+    # Our own JPEG, whose checksum has been verified, needs none of the care that `decode` takes.
+    return np.asarray(cv2.imdecode(preview, cv2.IMREAD_COLOR_RGB))
 
 
 class Pages:
