@@ -21,14 +21,14 @@ from sightword.search.scene import Look
 from sightword.search.sightings import LEAD, Sighting
 
 # Candidates that are verified.
-FOR_THE_WHOLE = 28
+FOR_THE_WHOLE = 32
 FOR_A_WINDOW = 3  # at most; windows get one each on average
 FOR_A_VARIANT = 4  # a tilt, or the negative
 BY_PIXELS = 3  # see `_confirm_copies`
 WINDOWS_OF_A_VIEW = 3  # so that one large thing leaves the others their turn
 PATIENCE, VARIANT_PATIENCE = 6, 2  # see `follow`
 
-WHOLE_KEYPOINTS = 1800
+WHOLE_KEYPOINTS = 2000
 LARGEST_WINDOW = 0.6  # of the side of a square picture; each next size is half the last
 LEAST_WINDOW = 260  # pixels of the dense look, which hold about 200 keypoints
 WINDOW_OVERLAP = 0.4

@@ -105,11 +105,7 @@ def _judge_place(rivals: Sequence[Sighting], gallery: Gallery) -> None:
             return  # its original may be huge, and there is no sibling to tell it from
         side = FINE_SIDE
     contenders = _compare(rivals, gallery, side)
-    unsure = [
-        c.sighting
-        for c in contenders
-        if c.sighting.is_verified and c.has_fine_print and max(c.sighting.page_size) >= 2 * SIDE
-    ]
+    unsure = [c.sighting for c in contenders if c.sighting.is_verified and c.has_fine_print]
     if side < FINE_SIDE and not all(_is_the_query(one, gallery) for one in unsure):
         read, unread = unsure[:MOST_IN_FINE_PRINT], unsure[MOST_IN_FINE_PRINT:]
         _compare(read, gallery, FINE_SIDE)

@@ -26,7 +26,6 @@ OUTSHONE, FAR_OUTSHONE = 0.05, 0.4  # by a picture that is framed alike, and by 
 RECOLOURED = 0.05
 MARK = 0.025  # more than this, if it is only added, is a caption or a watermark
 
-LEAST_SHARED = 0.15  # of the detail of a thing that is seen whole; less is only its logo
 GRAPHIC = 0.3  # the share of empty cells in a label, a form or a screenshot
 EVEN = 2.5  # the ratio of detail up to which a patch is replaced, and neither added nor hidden
 SAME_TONE = 0.13  # see `Fit.tone_error`
@@ -39,6 +38,7 @@ UNMISTAKABLE = 0.4  # a mismatch that no error of alignment gives
 CALM = 0.9
 SAME_FRAME = 0.6  # the area that two places share
 
+LEAST_DOCUMENT = 640  # pixels
 BARE, INKED = 4, 70  # levels from the paper's colour; small print stays within the second
 BARE_PAPER, ON_PAPER = 0.35, 0.75  # shares of all cells, and of those with detail
 
@@ -93,7 +93,7 @@ class Contender:
     def has_fine_print(self) -> bool:
         """Whether it is a document or a screenshot: bare paper, with thin marks on it."""
         fit, tones = self.fit, self.layer.colour[..., 1]
-        if not self.is_graphic:
+        if max(self.sighting.page_size) < LEAST_DOCUMENT or not self.is_graphic:
             return False
         off_paper = np.abs(tones - np.median(tones[fit.covered]))
         return bool(
@@ -105,8 +105,6 @@ class Contender:
     def alone(self) -> np.ndarray | None:
         """The cells that show it to be a sibling of the query, whatever else is stored."""
         fit = self.fit
-        if fit.agreeing.sum() < LEAST_SHARED * fit.detailed.sum():
-            return fit.conflicting if is_seen_whole(self.sighting) and self.is_artwork else None
         if self.has_fine_print:
             words = (p for p in patches(fit.changed & self.core, 0) if fit.survival(p) < SURVIVING)
             if sum(_is_reprinted(fit, patch) for patch in words) >= OTHER_WORDS:
@@ -122,9 +120,14 @@ class Contender:
             return None
         # Other ink on the same paper, and nothing else amiss.
         changes = [*patches(fit.changed & grown(self.core, 2))]
-        least = 0 if self.sighting.is_whole_frame else UNMISTAKABLE
+        least, inner = UNMISTAKABLE, shrunk(self.core, 3)  # alignment is poorest at the rim
+        if self.sighting.is_whole_frame:
+            least, inner = 0, self.core
         is_reprint = (
-            any(fit.mismatch[patch].max() > least and _is_ink(fit, patch) for patch in changes)
+            any(
+                (fit.mismatch[patch & inner] > least).any() and _is_ink(fit, patch)
+                for patch in changes
+            )
             and all(_is_reprinted(fit, patch) for patch in changes)
             and _reaches(fit, self.core, EXACT_PRINT)
         )
