@@ -1,9 +1,10 @@
-"""The model's embeddings of a picture, as directions: each is scaled to fill int8.
+"""The model's embeddings of a picture, as directions: each is rotated, and scaled to fill int8.
 
 siglip  int8 (1, 768): what the picture shows, in the space that it shares with words
 dino    int8 (1, 384): how it looks. Never scanned, only read for a shortlist
 """
 
+import cv2
 import numpy as np
 
 from sightword.features import extraction
@@ -27,7 +28,17 @@ def extract(pixels: np.ndarray, size: Size, towers: Towers | None = None) -> Fea
 
 
 def row(towers: Towers, pixels: np.ndarray, column: str) -> np.ndarray:
-    """It is never blank. The embedding of a narrower model is padded."""
-    embedding, filled = towers.of_picture(pixels, column), COLUMNS[column].copy()
-    filled[0, : len(embedding)] = np.rint(embedding * (127 / np.abs(embedding).max()))
-    return filled
+    """It is never blank."""
+    turned = _turned(towers.of_picture(pixels, column), column)
+    return np.rint(turned * (127 / np.abs(turned).max())).astype(np.int8)
+
+
+def direction(towers: Towers, text: str) -> np.ndarray:
+    """Where the "siglip" rows of the pictures that a text describes point."""
+    return _turned(towers.of_words(text), "siglip")[0]
+
+
+def _turned(embedding: np.ndarray, column: str) -> np.ndarray:
+    """Two of SigLIP's values dwarf the rest, and would use up the 8 bits. A cosine transform is a
+    rotation that spreads them out. The embedding of a narrower model is padded."""
+    return cv2.dct(np.pad(embedding, (0, COLUMNS[column].size - len(embedding)))[None])

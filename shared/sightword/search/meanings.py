@@ -75,8 +75,7 @@ class Meanings:
         Of a picture's pages, only the best.
         """
         catalogue = self.catalogue
-        steps = np.zeros(self._matrices[0].shape[1], np.int16)
-        steps[: len(direction)] = np.rint(QUERY_STEPS * unit(direction[None])[0])
+        steps = np.rint(QUERY_STEPS * unit(direction[None])[0]).astype(np.int16)
         pairs = zip(self._matrices, permitted, strict=True)
         parallel = scan.map_for(len(catalogue.digests))
         scores = np.concatenate([*parallel(lambda pair: _closeness(*pair, steps), pairs)])

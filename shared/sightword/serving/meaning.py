@@ -37,7 +37,7 @@ def described(served: Served | None, text: str, wanted: Filter | None, limit: in
     if (meanings := meanings_of(snapshot)) is None:
         return []
     with stage("embed"):
-        direction = models.use(snapshot.repo.store).of_words(text)
+        direction = meaning.direction(models.use(snapshot.repo.store), text)
     with stage("scan"):
         positions, cosines = meanings.nearest(
             direction, snapshot.catalogue.permitted(wanted), limit
