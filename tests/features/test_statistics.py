@@ -51,7 +51,7 @@ def test_shape_ignores_pose_but_not_form(changed):
 @pytest.mark.parametrize("greys", [1, 256])
 def test_thin_and_blank_pictures_have_ordinary_features(shape, greys):
     pixels = np.random.default_rng(0).integers(0, greys, (*shape, 3), np.uint8)
-    features = statistics.extract(pixels)
+    features = statistics.extract(pixels, pixels.shape[1::-1])
     assert {name: row.shape[1] for name, row in features.items()} == statistics.SIZES
     assert all(np.abs(row).max() <= 2 for row in features.values())
     rows = coloured_sift.extract(pixels)["coloured_sift"]

@@ -50,7 +50,7 @@ def test_one_from_before_a_retraining_is_not_used(driven):
     driven.drain("backfill")
     late = Driven(driven.store.root)
     job = late.add(6, 7, 8)
-    late.store.before_write = lambda key: driven.drain("index")
+    late.store.before_write = lambda key: "batch-segments" in key and driven.drain("index")
     late.drain("ingest")
     assert driven.collection.status().vocabulary.words == 20
     assert driven.files("batch-segments")

@@ -151,6 +151,12 @@ def test_without_minio_searches_answer_and_writes_get_503(stack, replicas, how):
         )
         assert (answer.status, answer.json()["code"]) == (503, Unavailable.code)
 
+    def is_back(replica):
+        with suppress(Unavailable):
+            return replica.status()
+
+    wait_until(lambda: all(map(is_back, replicas)), "the replicas to reach the store again")
+
 
 def test_without_redis_writes_are_kept_and_workers_outlive_a_restart_during_a_task(stack, replicas):
     first, second = replicas
