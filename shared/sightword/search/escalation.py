@@ -16,9 +16,9 @@ from sightword.runtime.threads import promptly
 from sightword.search import glance
 from sightword.search.gallery import Gallery
 from sightword.search.judgement import is_copy, judge
-from sightword.search.leads import follow
+from sightword.search.leads import FIRM, follow
 from sightword.search.scene import Look
-from sightword.search.sightings import LEAD, Sighting
+from sightword.search.sightings import Sighting
 
 # Candidates that are verified.
 FOR_THE_WHOLE = 32
@@ -73,7 +73,7 @@ def _confirm_copies(sightings: Sequence[Sighting], gallery: Gallery) -> None:
     best: dict[int, Sighting] = {}
     for one in sorted(sightings, key=lambda one: (one.is_likely, one.is_followed, one.inliers)):
         best[one.position] = one
-    weak = [one for one in best.values() if not one.is_likely and one.inliers > LEAD]
+    weak = [one for one in best.values() if not one.is_likely and one.inliers >= FIRM]
     for one in sorted(weak, key=lambda one: -one.inliers)[:BY_PIXELS]:
         if is_copy(one, gallery):
             one.impression = one.verdict = "match"

@@ -11,7 +11,7 @@ from sightword.runtime.threads import promptly
 from sightword.runtime.timing import stage
 from sightword.search import polygons
 from sightword.search.canvas import Canvas
-from sightword.search.fit import Fit
+from sightword.search.fit import DETAILED, Fit
 from sightword.search.gallery import Gallery
 from sightword.search.ransac import TOLERANCE
 from sightword.search.siblings import Contender, is_seen_whole
@@ -35,6 +35,7 @@ GAP, IN_GAPS = 0.1, 0.06  # of the inliers' span, and the share of keypoints so 
 INSIDE = 0.8  # of either picture's area
 LEAST_AGREEING, AGREEING = 60, 0.38  # cells, and their share of those with detail
 DISTRICTS = 4  # along each side; nearly all must agree in part, which a shared frame does not
+IN_THE_MIDDLE = 0.2  # of the cells there in which either has detail
 FEW_CELLS = 0.02  # of a district; it takes more to fail one
 
 BLANK_DIFFERENCE = 4  # levels, between two copies of a picture with no detail
@@ -76,6 +77,10 @@ def is_copy(sighting: Sighting, gallery: Gallery) -> bool:
     canvas = Canvas(sighting, raster.zoom)
     fit = Fit(canvas.query, canvas.lay(raster, sighting.transform)).refocused()
     if np.count_nonzero(fit.agreeing) < max(LEAST_AGREEING, AGREEING * fit.detailed.sum()):
+        return False
+    rows, columns = (slice(length // 4, length - length // 4) for length in fit.agreeing.shape)
+    either = fit.detailed | (fit.covered & (fit.seen.energy > 4 * DETAILED))
+    if fit.agreeing[rows, columns].sum() < IN_THE_MIDDLE * either[rows, columns].sum():
         return False
     agreeing, detailed = (
         cv2.resize(cells.astype(np.float32), (DISTRICTS, DISTRICTS), interpolation=cv2.INTER_AREA)
