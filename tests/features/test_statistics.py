@@ -54,7 +54,7 @@ def test_thin_and_blank_pictures_have_ordinary_features(shape, greys):
     features = statistics.extract(pixels, pixels.shape[1::-1])
     assert {name: row.shape[1] for name, row in features.items()} == statistics.SIZES
     assert all(np.abs(row).max() <= 2 for row in features.values())
-    rows = coloured_sift.extract(pixels)["coloured_sift"]
+    rows = coloured_sift.extract(pixels, pixels.shape[1::-1])["coloured_sift"]
     assert (rows.shape[1], rows.dtype) == (131, np.uint8)
 
 
