@@ -1,9 +1,12 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from sklearn.metrics import average_precision_score, normalized_mutual_info_score
 
 from sightword.evaluation import metrics
-from sightword.evaluation.scores import Scorer
+from sightword.evaluation.scores import Question, Scorer
+from sightword.schema import Hit
 
 RIGHT = np.array([[1, 0, 1, 0, 0], [0, 0, 0, 0, 1]], bool)
 
@@ -39,10 +42,11 @@ def test_a_tied_vote_goes_to_the_nearer():
 
 def test_the_query_counts_only_for_ns_and_bullseye():
     scorer = Scorer({"a1": "a", "a2": "a", "a3": "a", "b1": "b"}, k=2, neighbours=1)
-    assert not scorer.can_answer("b1", "b")
-    assert scorer.can_answer("", "b")
-    scorer.add("a1", "a", ["a1", "b1", "a2", "distractor", "a3"])
-    scorer.add("", "b", ["b1", "a1"])
+    hit = partial(Hit, score=0, verdict="similar", width=1, height=1, sha256="")
+    ranking = [hit(id=id) for id in ("a1", "b1", "a2", "distractor", "a3")]
+    scorer.add(Question("a1", "a", {"a1", "a2", "a3"}), ranking)
+    scorer.add(Question("b1", "b", {"b1"}), ranking)  # nothing else of its group is indexed
+    scorer.add(Question("", "b", {"b1"}), [hit(id="b1"), hit(id="a1")])
     a, b = scorer.by_group().values()
     assert (a.ns, a.bullseye, a.top_1, a.top_k, a.map, a.classified) == (2, 1, 0, 1, 0.5, 0)
     assert (b.ns, b.top_1, b.map, b.precision, b.top_3_share) == (None, 1, 1, 0.5, 1)

@@ -81,7 +81,9 @@ def test_hard_views_are_verified(shop, kind):
     assert verified(shop.search(edited(jpeg(8, SIZE), kind, 1))) == ["shop/8.jpg"]
 
 
-@pytest.mark.parametrize("query", [jpeg(0, SIZE), jpeg(3, SIZE), jpeg(77, SIZE)], ids=["many", "one", "none"])
+@pytest.mark.parametrize(
+    "query", [jpeg(0, SIZE), jpeg(3, SIZE), jpeg(77, SIZE)], ids=["many", "one", "none"]
+)
 def test_a_ranking_does_not_depend_on_its_limit(shop, query):
     everything = shop.search(query, limit=100)
     assert len({hit.id for hit in everything}) == len(everything) == 32
@@ -130,7 +132,9 @@ def test_a_panel_finds_its_strip_once_and_is_outlined_on_it(collection):
     (hit,) = collection.search(synthetic(67, (400, 400)))
 
     assert (hit.verdict, hit.page, hit.height) == ("match", None, 4800)
-    np.testing.assert_allclose(hit.outline, polygons.frame((400, 400)) + np.array([0, 2800]), atol=6)
+    np.testing.assert_allclose(
+        hit.outline, polygons.frame((400, 400)) + np.array([0, 2800]), atol=6
+    )
 
 
 def test_a_hit_names_its_page_and_a_page_can_be_the_query(collection):
@@ -138,5 +142,8 @@ def test_a_hit_names_its_page_and_a_page_can_be_the_query(collection):
     collection.add(jpeg(32, SIZE), "last")
     collection.settle()
 
-    assert [(hit.id, hit.page) for hit in collection.search(jpeg(31, SIZE))] == [("book", 2), ("last", None)]
+    assert [(hit.id, hit.page) for hit in collection.search(jpeg(31, SIZE))] == [
+        ("book", 2),
+        ("last", None),
+    ]
     assert set(verified(collection.search(Stored("book", 3)))) == {"book", "last"}

@@ -44,6 +44,10 @@ class Verified:
         hull_a, hull_b = hull(self.points[:, :2]), hull(self.points[:, 2:])
         if (span := min(1.0, area(hull_b) / max(area(self.overlap), 1e-9))) < LEAST_SPAN:
             return False
+        # Inliers along one line, as in a caption, allow a homography that squashes A onto it.
+        in_a = polygons.mapped(self.overlap, polygons.inverse(self.homography))
+        if area(hull_a) < LEAST_SPAN * area(in_a):
+            return False
         core_a, core_b = _core(hull_a), _core(hull_b)
         keypoints = min(_keypoints_in(self.a, core_a), _keypoints_in(self.b, core_b))
         share = polygons.inside(self.points[:, 2:], core_b).sum() / (keypoints + CORE_DOUBT)
