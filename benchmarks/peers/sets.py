@@ -94,7 +94,7 @@ class Sets:
         self._scratch = scratch
 
     def ukbench(self) -> Venue:
-        trial = Trial("`ukbench`, N-S", by_groups("ukbench", itself=True), n_s, 4, turns=4)
+        trial = Trial("`ukbench`, N-S", by_groups("ukbench", itself=True), n_s, 4)
         return self.venue("ukbench", stored("ukbench"), [trial])
 
     def crowd(self) -> Venue:
