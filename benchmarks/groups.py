@@ -22,7 +22,7 @@ from sightword.schema import Upload
 from sightword.transfer.plan import chunks
 from tests.samples import DATA, encoded, synthetic
 
-TARGETS = {"wang": "mAP 0.72, NMI 0.65", "coil20": "mAP 0.95", "mpeg7": "bullseye 0.75"}
+SETS = ("wang", "coil20", "mpeg7", "caltech")
 KINDS = list(EDITS)
 
 
@@ -31,8 +31,8 @@ def similar(names: list[str]) -> str:
     for name in names:
         (found,) = evaluate([DATA / name], mode="similar", nmi=True).sets
         figures = (f"{x:.3f}" for x in (found.map, found.precision, found.bullseye, found.nmi))
-        rows.append([name, *figures, TARGETS.get(name, "")])
-    return markdown(["set", "mAP", "precision at 10", "bullseye", "NMI", "target"], rows)
+        rows.append([name, *figures])
+    return markdown(["set", "mAP", "precision at 10", "bullseye", "NMI"], rows)
 
 
 def add(folder: str | Path, pictures: Iterable[tuple[str, bytes]]) -> None:
@@ -62,11 +62,11 @@ def duplicates(names: list[str], copies: int, seed: int) -> str:
     right = reported & planted.keys()
     found, totals = Counter(planted[pair] for pair in right), Counter(planted.values())
     rows = [
-        ["precision", f"{len(right) / max(1, len(reported)):.3f}", 0.99],
-        ["recall", f"{len(right) / len(planted):.3f}", 0.97],
-        *([kind, f"{found[kind]} of {total}", ""] for kind, total in totals.items()),
+        ["precision", f"{len(right) / max(1, len(reported)):.3f}"],
+        ["recall", f"{len(right) / len(planted):.3f}"],
+        *([kind, f"{found[kind]} of {total}"] for kind, total in totals.items()),
     ]
-    return markdown(["", "measured", "target"], rows)
+    return markdown(["", "measured"], rows)
 
 
 def scaling(size: int) -> str:
@@ -89,7 +89,7 @@ def main() -> None:
     parser.add_argument("--size", type=int, default=10_000, help="of the larger collection")
     options = parser.parse_args()
     if options.part == "similar":
-        print(similar(options.sets or [*TARGETS, "caltech"]))
+        print(similar(options.sets or SETS))
     elif options.part == "duplicates":
         print(duplicates(options.sets or ["ukbench", "wang"], options.copies, options.seed))
     else:

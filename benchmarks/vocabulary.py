@@ -56,12 +56,10 @@ def clustering_rows(objects: int, words: int) -> list[list[str]]:
     return [
         [
             f"leader-follower against faiss k-means: {words:,} words, {len(points):,} points",
-            "2 times as fast",
             f"{theirs / ours:.1f} times ({ours:.1f} s against {theirs:.1f} s)",
         ],
         [
             "their accuracy on `ukbench`",
-            "at most 1 point lower",
             f"{our_score - their_score:+.1f} ({our_score:.1f}% against {their_score:.1f}%)",
         ],
     ]
@@ -88,7 +86,6 @@ def martingale_row(count: int, realisations: int) -> list[str]:
     return [
         f"the Martingale against scikit-learn's DBSCAN at each level: {len(pictures)} `wang` "
         f"pictures, {realisations} realisations, `minPts` {min_points[0]}",
-        "50 times as fast",
         f"{theirs / ours:,.0f} times ({ours * 1000:.1f} ms against {theirs:.1f} s)",
     ]
 
@@ -104,7 +101,7 @@ def main() -> None:
     with threadpool_limits(1):
         rows = clustering_rows(scaled(350), scaled(WORDS))
         rows.append(martingale_row(scaled(10), scaled(martingale.REALISATIONS)))
-    print(markdown(["measure", "target", "measured"], rows))
+    print(markdown(["measure", "measured"], rows))
 
 
 if __name__ == "__main__":
