@@ -23,7 +23,7 @@ from pathlib import Path
 import numpy as np
 
 import sightword
-from benchmarks.measuring import IMAGES, hardware, markdown, median_ms
+from benchmarks.measuring import hardware, markdown, median_ms
 from sightword.evaluation.truth import read_truth
 from sightword.index.part_index import PartIndex
 from sightword.index.records import StoredRecord
@@ -150,19 +150,6 @@ def add_sets(folder: Path, names: tuple[str, ...]) -> None:
         collection.add_paths([DATA / name for name in names])
 
 
-def plot(rows: dict[int, dict[str, float]]) -> None:
-    from matplotlib import pyplot
-
-    figure, axes = pyplot.subplots(figsize=(6.4, 3.8), layout="constrained")
-    for key, label in {"search": "a match", "no match": "no match", "similar": "similar"}.items():
-        axes.plot(list(rows), [row[key] for row in rows.values()], "o-", label=label)
-    axes.set(xscale="log", xlabel="pictures (past 3,708, synthetic)", ylabel="median search (ms)")
-    axes.set_ylim(bottom=0)
-    axes.legend()
-    axes.grid(alpha=0.3)
-    figure.savefig(IMAGES / "scale.png", dpi=110)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sizes", nargs="*", type=int, default=[10_000, 100_000, 1_000_000])
@@ -200,8 +187,6 @@ def main() -> None:
         for key, (label, n) in measures.items()
     ]
     print(hardware(), markdown(["pictures", *(f"{size:,}" for size in rows)], lines), sep="\n\n")
-    if max(rows) >= 1_000_000:
-        plot(rows)
 
 
 if __name__ == "__main__":
