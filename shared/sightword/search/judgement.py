@@ -54,7 +54,9 @@ def judge(sightings: Iterable[Sighting], gallery: Gallery) -> None:
         for place in by_place(likely):
             pages: dict[tuple[int, int], Sighting] = {}
             for one in place:
-                if pages.setdefault((gallery.picture(one.position), one.view.page), one) is not one:
+                best = pages.setdefault((gallery.picture(one.position), one.view.page), one)
+                if best is not one:
+                    best.is_doubted |= one.is_sibling
                     one.verdict, one.differences = "similar", []
             # Known siblings stay so, but a few are needed to show where the design varies.
             siblings = [one for one in pages.values() if one.is_sibling]

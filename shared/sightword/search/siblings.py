@@ -114,6 +114,8 @@ class Contender:
         other = fit.foreign | fit.conflicting if self.is_artwork else fit.foreign
         replaced = solid(shrunk(grown(other, 1), 1) & self.core)
         largest = max(map(np.count_nonzero, patches(replaced, 0)), default=0)
+        if self.sighting.is_doubted:  # a better alignment must clear all of it, not just split it
+            largest = np.count_nonzero(other & self.core)
         if largest > REPLACED * np.count_nonzero(self.core):
             return fit.changed | replaced
         if self.sighting.look.scene.is_altered or not (self.is_graphic and self.is_artwork):

@@ -27,6 +27,7 @@ class Sighting:
     verdict: Verdict = "similar"  # once the pixels have had their say
     is_whole_frame: bool = False  # the two have one thumbnail, and so need no keypoints to align
     is_followed: bool = False  # the closer look has made all that it can of it
+    is_doubted: bool = False  # another sighting of its page there was found to be a sibling
     differences: list[np.ndarray] = field(default_factory=list)  # polygons on the view's page
 
     @property
