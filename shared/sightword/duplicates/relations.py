@@ -19,6 +19,7 @@ OF_THE_FILE = {Merit.RAW, Merit.DOCUMENT, Merit.CAMERA, Merit.EXTRAS, Merit.BYTE
 DESCENT = {Merit.EARLIER, Merit.UNBLOCKED}
 SURE = 2.5  # the evidence of descent that it takes to call a copy with more pixels an enlargement
 SLIGHT = 0.2  # evidence that is noise
+SOME = 0.5  # and that is not
 MOST_PLACES = 12
 PAGE_SIDE = math.isqrt(MOST_PIXELS)
 
@@ -80,7 +81,15 @@ def would_be_lost(best: Original, copy: Original, relation: Relation) -> str | N
     if total(relation.of(set(Merit) - OF_THE_FILE)) < -SLIGHT:
         merits = [merit for merit in relation.reversed().merits() if merit not in OF_THE_FILE]
         return f"may be better: {(merits[0] if merits else Merit.PIXELS).words}"
-    return None
+    return None if _descends(copy, best, relation) else "may be the original"
+
+
+def _descends(copy: Original, best: Original, relation: Relation) -> bool:
+    """Whether anything shows it to be the worse. More pixels do not, as an enlargement has them."""
+    if math.prod(copy.size) < math.prod(best.size):
+        return total(relation.of({Merit.DETAIL})) > SLIGHT
+    signs = relation.of(DESCENT | {Merit.DETAIL, Merit.FORMAT})
+    return total(signs) > SOME or np.array_equal(copy.pixels, best.pixels)
 
 
 def _reframing(a: Original, b: Original, placed: np.ndarray | None) -> str | None:
