@@ -27,7 +27,9 @@ def test_peaks_are_the_local_maxima_of_the_determinant():
     peak = (response == maximum_filter(response, 3)) & (response > scale_space.LEAST_RESPONSE)
     expected = np.argwhere(peak[1:-1, 1:-1, 1:-1])[:, :0:-1] + 2
 
-    found = scale_space._peaks(scale_space.build(GREY).levels(0), np.float32(1))
+    found = np.concatenate(
+        [scale_space._peaks(scale_space.build(GREY).levels(0), *b) for b in ((0, 50), (50, 9999))]
+    )
 
     assert len(expected) > 100
     assert sorted(np.rint(found[:, :2]).astype(int).tolist()) == sorted(expected.tolist())

@@ -71,7 +71,7 @@ def test_a_slanted_view_of_a_part_is_outlined(mirrored):
     assert verified.is_match
     assert verified.mirrored == mirrored
     assert verified.is_whole
-    np.testing.assert_allclose(quadrilateral(verified.overlap) * max(SIZE), corners, atol=4)
+    np.testing.assert_allclose(quadrilateral(verified.overlap, (1, 1)) * max(SIZE), corners, atol=4)
 
 
 @pytest.mark.parametrize("shared", ["logo", "caption", "frame"])

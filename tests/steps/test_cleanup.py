@@ -6,6 +6,7 @@ import pytest
 from sightword.features.extraction import SIDE, extract
 from sightword.pictures.decode import decode
 from sightword.schema import Edit
+from sightword.state import cells
 from sightword.steps import cleanup
 from tests.driving import SMALL, Crash, Driven
 from tests.samples import jpeg
@@ -18,13 +19,13 @@ def driven(tmp_path):
 
 def traces(driven, seed):
     """Byte strings that only that picture puts in the store."""
-    descriptors = extract(decode(jpeg(seed, SMALL), SIDE).pixels, SMALL)["descriptors"]
+    features = cells.encode(extract(decode(jpeg(seed, SMALL), SIDE).pixels, SMALL))
     preview = driven.collection.read(f"p{seed}", "preview")
     record = driven.collection.get(f"p{seed}")
     return [
         jpeg(seed, SMALL),
         preview,
-        descriptors[:2].tobytes(),
+        features[-256:].tobytes(),
         record.sha256.encode(),
         b"secret",
     ]

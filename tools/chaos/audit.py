@@ -9,7 +9,9 @@ from contextlib import closing, suppress
 from sightword.collection import Collection
 from sightword.features.sets import BASIC
 from sightword.pictures.decode import decode, to_jpeg
+from sightword.state import cells
 from sightword.state.extraction import PREVIEW_SIDE
+from sightword.storage import files
 from sightword.storage.store import Missing
 from tools.chaos.load import Picture
 from tools.stack import Stack
@@ -65,8 +67,8 @@ class Traces:
 
 def _derived(picture: Picture) -> dict[str, bytes]:
     read = decode(picture.data, BASIC.side, picture.id)
-    features = BASIC.extract(read.pixels, (read.width, read.height))
-    stored = {name: array.tobytes() for name, array in features.items()}
+    cell = cells.encode(BASIC.extract(read.pixels, (read.width, read.height)))
+    stored = {name: array.tobytes() for name, array in files.decode("", cell.data).arrays.items()}
     return stored | {"preview": to_jpeg(read.pixels, PREVIEW_SIDE)}
 
 

@@ -195,7 +195,7 @@ class Chaos:
         self._await_erasure(audit.Traces(gone), written)
         # The same search must find what is still there, or its finding nothing would mean nothing.
         kinds = set().union(*audit.Traces(list(live.values())).found_in(self.stack).values())
-        if unseen := {"file", "note", "digest", "preview", "descriptors"} - kinds:
+        if unseen := {"file", "note", "digest", "preview", "descriptor_steps"} - kinds:
             findings.violations.append(f"the erasure check is blind to {sorted(unseen)}")
         # After clean-up, which must have spared all this.
         for replica in self.replicas:

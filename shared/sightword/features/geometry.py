@@ -36,9 +36,14 @@ class Geometry(NamedTuple):
         return cls(*map(cell, cls._fields))
 
     @property
+    def side(self) -> int:
+        """The longest."""
+        return max(self.size.tolist()[0])
+
+    @property
     def extent(self) -> np.ndarray:
         """Width and height, as shares of the longer of the two."""
-        return self.size[0] / max(self.size[0].tolist())
+        return self.size[0] / self.side
 
     @property
     def mirrored_places(self) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import math
 
+import cv2
 import numpy as np
 
 from sightword.features.colour import HSV_BINS
@@ -37,11 +38,12 @@ def same_picture(a: np.ndarray, size_a: np.ndarray, b: np.ndarray, size_b: np.nd
     """Whether two thumbnails, with their full sizes, differ by resizing and recompression only."""
     (width_a, height_a), (width_b, height_b) = size_a.ravel().tolist(), size_b.ravel().tolist()
     rounding = 1 / min(width_a, height_a, width_b, height_b)
-    if abs(np.log(width_a * height_b / (width_b * height_a))) > MOST_STRETCH + rounding:
+    if abs(math.log(width_a * height_b / (width_b * height_a))) > MOST_STRETCH + rounding:
         return False
-    a, b = a.reshape(-1, 3).astype(np.float32), b.reshape(-1, 3).astype(np.float32)
-    overall = np.sqrt(np.mean((a - b) ** 2))
-    if overall > MOST_DIFFERENCE or abs((a - b).mean(axis=1)).max() > MOST_IN_ONE_PLACE:
+    a, b = a.reshape(-1, 1, 3), b.reshape(-1, 1, 3)
+    if (overall := cv2.norm(a, b) / math.sqrt(a.size)) > MOST_DIFFERENCE:
         return False
-    contrast = np.sqrt(min(a.var(axis=0).mean(), b.var(axis=0).mean()))
+    if abs((a.astype(np.float32) - b).mean(axis=2)).max() > MOST_IN_ONE_PLACE:
+        return False
+    contrast = min(cv2.norm(cv2.meanStdDev(one)[1]) for one in (a, b)) / math.sqrt(3)
     return bool(overall <= max(MOST_SHARE_OF_CONTRAST * contrast, LEAST_DIFFERENCE))

@@ -60,14 +60,16 @@ def build(grey: np.ndarray) -> ScaleSpace:
 def peaks(space: ScaleSpace, parallel: ParallelMap = map) -> np.ndarray:
     """A float32 row for each peak: x, y, scale (all in the picture's pixels) and strength."""
 
-    def of(octaves: range) -> list[np.ndarray]:
-        found = [_peaks(space.levels(octave), np.float32(LEAST_RESPONSE)) for octave in octaves]
-        for octave, rows in zip(octaves, found, strict=True):
+    def of(bands: list[tuple[int, int, int]]) -> list[np.ndarray]:
+        found = [_peaks(space.levels(octave), top, bottom) for octave, top, bottom in bands]
+        for (octave, *_), rows in zip(bands, found, strict=True):
             rows[:, :3] *= 2**octave
         return found
 
-    octaves = range(len(space.octaves))
-    first, others = parallel(of, [octaves[:1], octaves[1:]])
+    bands = [(octave, 0, height) for octave, height in enumerate(space.octaves[:, 1].tolist())]
+    if bands:  # two thirds of the first octave are half of all the pixels
+        bands[:1] = (0, 0, cut := bands[0][2] * 2 // 3), (0, cut, bands[0][2])
+    first, others = parallel(of, [bands[:1], bands[1:]])
     return np.concatenate([np.empty((0, 4), np.float32), *first, *others])
 
 
@@ -96,17 +98,18 @@ def _respond(level: np.ndarray, y: int, scale: float, response: np.ndarray) -> N
 
 
 @kernel
-def _peaks(levels: np.ndarray, least: np.float32) -> np.ndarray:
+def _peaks(levels: np.ndarray, top: int, bottom: int) -> np.ndarray:
     _, height, width = levels.shape
+    least, first = np.float32(LEAST_RESPONSE), max(top, 2)
     found = np.empty((height * width // 8, 4), np.float32)
     count = 0
     responses = np.zeros((3, LEVELS, width), np.float32)  # of the last three rows
     stands_out = np.zeros(width, np.bool_)
-    for y in range(height - 2):
+    for y in range(first - 2, min(bottom, height - 2)):
         for level in range(LEVELS):
             scale = BASE_BLUR * 2 ** (level / STEPS)
             _respond(levels[level], y + 1, scale, responses[(y + 1) % 3, level])
-        if y < 2:
+        if y < first:
             continue
         above, row, below = responses[(y - 1) % 3], responses[y % 3], responses[(y + 1) % 3]
         for level in range(1, LEVELS - 1):

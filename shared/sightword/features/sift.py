@@ -66,22 +66,24 @@ def sift(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Up to `limit` keypoints (x, y, scale, angle), the best first, and their descriptors."""
     space = scale_space.build(grey)
-    peaks = _best_first(scale_space.peaks(space, parallel), max(grey.shape))
+    peaks = _best_first(scale_space.peaks(space, parallel), max(grey.shape), limit)
     cut = round(limit * FIRST_PIECE)
-    pieces = [(peaks[:cut], limit), (peaks[cut:limit], limit - cut)]
+    pieces = [(peaks[:cut], limit), (peaks[cut:], limit - cut)]
     described = parallel(lambda piece: _describe_all(space.pixels, space.octaves, *piece), pieces)
     points, descriptors = (np.concatenate(part)[:limit] for part in zip(*described, strict=True))
     return points, descriptors
 
 
-def _best_first(peaks: np.ndarray, side: int) -> np.ndarray:
+def _best_first(peaks: np.ndarray, side: int, limit: int) -> np.ndarray:
     merit = peaks[:, 3] * peaks[:, 2] ** SCALE_PREFERENCE
-    column, row = (peaks[:, :2] * (DISTRICTS / side)).astype(np.uint8).T
+    column, row = ((peaks[:, axis] * (DISTRICTS / side)).astype(np.uint8) for axis in (0, 1))
     district = row * DISTRICTS + column
     order = np.argsort(-merit)
     order = order[np.argsort(district[order], kind="stable")]
-    rank = np.arange(len(order)) - np.searchsorted(district[order], district[order])
-    return peaks[order[np.argsort(-merit[order] / (rank + 3.0) ** CROWDING)]]
+    counts = np.bincount(district)
+    rank = np.arange(len(order)) - np.repeat(counts.cumsum() - counts, counts)
+    crowding = (np.arange(counts.max(initial=0), dtype=np.float32) + 3) ** CROWDING
+    return peaks[order[np.argsort(-merit[order] / crowding[rank])[:limit]]]
 
 
 @kernel

@@ -5,7 +5,6 @@ for each of its words, the signs of its descriptors' summed residuals.
 """
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -139,10 +138,14 @@ class SignatureScorer:
         return self.scan(self.quantise(query["descriptors"]))
 
     def quantise(self, descriptors: np.ndarray) -> Quantised:
-        points, keypoints = self._space.project(descriptors, UNDECIDED)
-        assign = partial(self._tree.assign, words=QUERY_WORDS, probes=QUERY_PROBES)
-        words = np.concatenate([*promptly(assign, np.array_split(points, 2))])
-        return Quantised(points, words, keypoints)
+        def some(start: int) -> Quantised:
+            points, rows = self._space.project(descriptors[start : start + half], UNDECIDED)
+            return Quantised(
+                points, self._tree.assign(points, QUERY_WORDS, QUERY_PROBES), start + rows
+            )
+
+        half = (len(descriptors) + 1) // 2
+        return Quantised(*map(np.concatenate, zip(*promptly(some, (0, half)), strict=True)))
 
     def scan(self, query: Quantised) -> list[np.ndarray]:
         words, signatures = _signed(query.points, query.words, self._tree)
@@ -162,7 +165,8 @@ class SignatureScorer:
 
 
 def _signed(points: np.ndarray, assigned: np.ndarray, tree: Tree) -> tuple[np.ndarray, np.ndarray]:
-    order = np.argsort(assigned, axis=None, kind="stable")
+    small = len(tree.centres) < 2**15  # NumPy sorts two bytes by radix, several times as fast
+    order = np.argsort(assigned.astype(np.int16) if small else assigned, axis=None, kind="stable")
     return _aggregate(points, assigned, order, tree.centres)
 
 

@@ -265,7 +265,29 @@ def _shrink(image: Image.Image, box: Box, size: Size, scale: tones.Levels) -> Im
         box = (left - x) / across, (top - y) / down, (right - x) / across, (bottom - y) / down
     if image.size == size and box == (0, 0, *size):
         return image
+    ratios = (box[2] - box[0]) / size[0], (box[3] - box[1]) / size[1]
+    if image.mode in ("RGB", "L") and max(ratios) <= FILTER_RATIO:
+        return _interpolated(image, box[:2], ratios, size)
     return image.resize(size, FILTER, box, reducing_gap=FILTER_RATIO)
+
+
+def _interpolated(
+    image: Image.Image, corner: tuple[float, ...], ratios: tuple[float, float], size: Size
+) -> Image.Image:
+    """Up to a halving, within a level of what the filter gives, in a quarter of the time."""
+    import cv2  # slow to load, and a picture that is small already does without
+
+    x, y = map(int, corner)
+    right, bottom = np.minimum(np.ceil(np.multiply(size, ratios) + corner), image.size).tolist()
+    part = (
+        image if (x, y, right, bottom) == (0, 0, *image.size) else image.crop((x, y, right, bottom))
+    )
+    matrix = np.column_stack([np.diag(ratios), np.subtract(ratios, 1) / 2 + corner - (x, y)])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    pixels = cv2.warpAffine(
+        np.asarray(part), matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE
+    )
+    return Image.fromarray(pixels)
 
 
 def _strips(

@@ -13,10 +13,10 @@ import numpy as np
 from sightword.features.extraction import KEYPOINTS
 from sightword.features.views import Box, grid
 from sightword.runtime.threads import promptly
-from sightword.search import glance
+from sightword.search import copies, glance
 from sightword.search.gallery import Gallery
-from sightword.search.judgement import is_copy, judge
-from sightword.search.leads import FIRM, follow
+from sightword.search.judgement import judge
+from sightword.search.leads import follow
 from sightword.search.scene import Look
 from sightword.search.sightings import Sighting
 
@@ -24,7 +24,6 @@ from sightword.search.sightings import Sighting
 FOR_THE_WHOLE = 32
 FOR_A_WINDOW = 3  # at most; windows get one each on average
 FOR_A_VARIANT = 4  # a tilt, or the negative
-BY_PIXELS = 3  # see `_confirm_copies`
 WINDOWS_OF_A_VIEW = 3  # so that one large thing leaves the others their turn
 PATIENCE, VARIANT_PATIENCE = 6, 2  # see `follow`
 
@@ -55,7 +54,7 @@ def look_closer(
     likeliest = [*gallery.candidates(whole)[:FOR_THE_WHOLE], *hints()]
     tasks += [(whole, position) for position in dict.fromkeys(likeliest)]
     sightings += follow(gallery.sight_all(tasks), sightings, gallery, PATIENCE)
-    _confirm_copies(sightings, gallery)
+    sightings += copies.confirmed(sightings, gallery)
 
     if is_lost() and (other := scene.on_the_other_backdrop()):
         sightings += glance.glance(other.glance(), gallery)
@@ -66,17 +65,6 @@ def look_closer(
     glance.expand(sightings)
     judge(sightings, gallery)
     return sightings
-
-
-def _confirm_copies(sightings: Sequence[Sighting], gallery: Gallery) -> None:
-    """A small crop, or a copy under a watermark, keeps too few keypoints. Its pixels can tell."""
-    best: dict[int, Sighting] = {}
-    for one in sorted(sightings, key=lambda one: (one.is_likely, one.is_followed, one.inliers)):
-        best[one.position] = one
-    weak = [one for one in best.values() if not one.is_likely and one.inliers >= FIRM]
-    for one in sorted(weak, key=lambda one: -one.inliers)[:BY_PIXELS]:
-        if is_copy(one, gallery):
-            one.impression = one.verdict = "match"
 
 
 def _in_windows(

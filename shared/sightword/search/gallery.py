@@ -1,7 +1,7 @@
 """The pictures that a query is sought among: those of an index, or a single one."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cache, partial
 
 import numpy as np
@@ -13,7 +13,7 @@ from sightword.features.views import View
 from sightword.index import scan
 from sightword.index.catalogue import Catalogue
 from sightword.methods.protocol import Scorer
-from sightword.methods.signatures import SignatureScorer
+from sightword.methods.signatures import Quantised, SignatureScorer
 from sightword.runtime.threads import promptly
 from sightword.runtime.timing import stage
 from sightword.search.raster import Raster
@@ -21,7 +21,7 @@ from sightword.search.scene import Look, Scene
 from sightword.search.sightings import Sighting
 from sightword.search.verdicts import first_impression
 from sightword.search.verification import verify_either_way
-from sightword.vocabulary.embeddings import LENGTH
+from sightword.vocabulary.embeddings import LENGTH, unit
 
 # The pixels of a view's page, with a longest side of about so many; None if they are out of reach.
 ReadPage = Callable[[int, int], np.ndarray | None]
@@ -104,11 +104,12 @@ class IndexGallery(Gallery):
         is_the_query: Callable[[int], bool],
     ) -> None:
         self._catalogue, self._scorer, self._permitted = catalogue, scorer, permitted
-        self._embedding, self._histogram = embedding[0], scene.features["histogram"][0]
+        self._likeness = {"embedding": embedding[0], "histogram": scene.features["histogram"][0]}
         self._hash = perceptual_hash.of(scene.features)["perceptual_hash"][0]
         self._read, self._is_the_query = cache(read), is_the_query
         self.words = np.zeros(0, np.float32)  # for each view, from the looks at the whole query
         self.pool: set[int] = set()  # the views that have been candidates
+        self._latest: tuple[Look, Quantised] | None = None
 
     def view(self, position: int) -> View:
         return self._catalogue.view(position)
@@ -129,7 +130,7 @@ class IndexGallery(Gallery):
 
     def candidates(self, look: Look) -> list[int]:
         with stage("scan"):
-            parts = self._scorer({"descriptors": look.descriptors})
+            parts = self._signatures.scan(self._quantised(look))
             by_words = self.best(parts, SHORTLIST)
             # Among a million pictures, a hard view shares fewer words than chance gives to some.
             by_colour_too = self.best(self._weighed(parts, self._hash, COLOUR_BITS), SHORTLIST)
@@ -146,12 +147,10 @@ class IndexGallery(Gallery):
     def shortlists(
         self, look: Look, masks: Sequence[np.ndarray], count: int
     ) -> Iterator[dict[int, float]]:
-        scorer = self._scorer
-        assert isinstance(scorer, SignatureScorer), "no other method has a closer look"
-        quantised = scorer.quantise(look.descriptors)
+        quantised = self._quantised(look)
 
         def within(mask: np.ndarray) -> dict[int, float]:
-            parts = scorer.scan(quantised.only(mask))
+            parts = self._signatures.scan(quantised.only(mask))
             positions = self.best(parts, CHANCE_RANK)
             scores = np.concatenate(parts)[positions] + NO_WORDS
             return dict(
@@ -171,9 +170,10 @@ class IndexGallery(Gallery):
         self, positions: np.ndarray, words: np.ndarray, colour_floor: float = COLOUR_FLOOR
     ) -> np.ndarray:
         """By all the evidence but geometry: words, embedding and colour."""
-        gather = self._catalogue.gather
-        embeddings = gather("embedding", positions) @ self._embedding.astype(np.float32) / LENGTH**2
-        colours = gather("histogram", positions) @ self._histogram.astype(np.float32) / 255**2
+        embeddings, colours = (
+            self._catalogue.gather(name, positions) @ unit(self._likeness[name][None])[0] / length
+            for name, length in (("embedding", LENGTH), ("histogram", 255))
+        )
         return (
             (words[positions] + NO_WORDS)
             * np.exp(EMBEDDING_WEIGHT * embeddings)
@@ -182,11 +182,27 @@ class IndexGallery(Gallery):
             / (1 + colour_floor)
         )
 
+    def expand(self, positions: Collection[int]) -> None:
+        """Let other views of what the query shows speak for it too (Chum et al., 2007)."""
+        for name, own in self._likeness.items():
+            others = (self.cell(name, position)[0] for position in positions)
+            self._likeness[name] = sum(others, own.astype(np.float32))
+
     def best(self, scores: Sequence[np.ndarray], count: int) -> np.ndarray:
         return scan.best(scores, self._permitted, self._catalogue.digests, count)
 
     def by_words(self, count: int) -> list[int]:
         return self.best(np.split(self.words, self._catalogue.firsts[1:-1]), count).tolist()
+
+    @property
+    def _signatures(self) -> SignatureScorer:
+        assert isinstance(self._scorer, SignatureScorer), "no other method takes looks"
+        return self._scorer
+
+    def _quantised(self, look: Look) -> Quantised:
+        if self._latest is None or self._latest[0] is not look:
+            self._latest = look, self._signatures.quantise(look.descriptors)
+        return self._latest[1]
 
     def _weighed(
         self, scores: Sequence[np.ndarray], phash: np.ndarray, bits: np.ndarray

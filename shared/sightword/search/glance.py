@@ -114,5 +114,6 @@ def is_settled(look: Look, sightings: Sequence[Sighting], gallery: Gallery) -> b
     if len((rest := look.only(~found)).descriptors) < LEAST_KEYPOINTS:
         return True
     seen = {gallery.picture(one.position) for one in sightings if one.is_verified}
-    others = (at for at in gallery.shortlist(rest, PROBED) if gallery.picture(at) not in seen)
-    return all(gallery.sight(rest, at).inliers < LEAD for at in others)
+    (likeliest,) = gallery.shortlists(look, [~found], PROBED)
+    others = [(rest, at) for at in likeliest if gallery.picture(at) not in seen]
+    return all(one.inliers < LEAD for one in gallery.sight_all(others))

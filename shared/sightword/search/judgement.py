@@ -1,17 +1,16 @@
 """Final verdicts: the pixels confirm or overturn what keypoints and thumbnails suggest."""
 
-import math
 from collections.abc import Iterable, Sequence
+from functools import partial
 
-import cv2
 import numpy as np
 
 from sightword.features.geometry import STEPS
-from sightword.runtime.threads import promptly
+from sightword.runtime.threads import ahead, promptly
 from sightword.runtime.timing import stage
 from sightword.search import polygons
 from sightword.search.canvas import Canvas
-from sightword.search.fit import DETAILED, Fit
+from sightword.search.fit import Fit
 from sightword.search.gallery import Gallery
 from sightword.search.ransac import TOLERANCE
 from sightword.search.siblings import Contender, is_seen_whole
@@ -30,13 +29,6 @@ UPRIGHT = 0.015  # of its length, by which an edge may slant
 MANY_INLIERS = 40
 ONE_COLOUR = 0.3  # of a picture's pixels
 GAP, IN_GAPS = 0.1, 0.06  # of the inliers' span, and the share of keypoints so far from them all
-
-# See `is_copy`. A watermark all over leaves about 0.45 agreeing, and chance up to 0.2.
-INSIDE = 0.8  # of either picture's area
-LEAST_AGREEING, AGREEING = 60, 0.38  # cells, and their share of those with detail
-DISTRICTS = 4  # along each side; nearly all must agree in part, which a shared frame does not
-IN_THE_MIDDLE = 0.2  # of the cells there in which either has detail
-FEW_CELLS = 0.02  # of a district; it takes more to fail one
 
 BLANK_DIFFERENCE = 4  # levels, between two copies of a picture with no detail
 
@@ -64,31 +56,6 @@ def judge(sightings: Iterable[Sighting], gallery: Gallery) -> None:
                 _judge_place(
                     [one for one in pages.values() if one not in siblings[LEADERS:]], gallery
                 )
-
-
-def is_copy(sighting: Sighting, gallery: Gallery) -> bool:
-    """Whether the pixels agree nearly all over, where one picture lies inside the other."""
-    shares = (
-        polygons.area(sighting.overlap) / math.prod(sighting.page_size),
-        polygons.area(sighting.place) / math.prod(sighting.look.scene.size),
-    )
-    if max(shares) < INSIDE or sighting.view.page > 1 or not sighting.view.is_whole:
-        return False
-    if (raster := gallery.raster(sighting.position, SIDE)) is None:
-        return False
-    canvas = Canvas(sighting, raster.zoom)
-    fit = Fit(canvas.query, canvas.lay(raster, sighting.transform)).refocused()
-    if np.count_nonzero(fit.agreeing) < max(LEAST_AGREEING, AGREEING * fit.detailed.sum()):
-        return False
-    rows, columns = (slice(length // 4, length - length // 4) for length in fit.agreeing.shape)
-    either = fit.detailed | (fit.covered & (fit.seen.energy > 4 * DETAILED))
-    if fit.agreeing[rows, columns].sum() < IN_THE_MIDDLE * either[rows, columns].sum():
-        return False
-    agreeing, detailed = (
-        cv2.resize(cells.astype(np.float32), (DISTRICTS, DISTRICTS), interpolation=cv2.INTER_AREA)
-        for cells in (fit.agreeing, fit.detailed)
-    )
-    return bool((agreeing < AGREEING / 2 * detailed - FEW_CELLS).sum() <= DISTRICTS // 2)
 
 
 def _judge_place(rivals: Sequence[Sighting], gallery: Gallery) -> None:
@@ -122,12 +89,14 @@ def _judge_place(rivals: Sequence[Sighting], gallery: Gallery) -> None:
 
 
 def _compare(rivals: Sequence[Sighting], gallery: Gallery, side: int) -> list[Contender]:
+    unread = (one for one in rivals if not _is_the_query(one, gallery))
+    rasters = {one: ahead(partial(gallery.raster, one.position, side)) for one in unread}
     canvas = Canvas(rivals[0], min(1, side / max(rivals[0].page_size)))
 
     def laid(sighting: Sighting) -> Contender | None:
-        if _is_the_query(sighting, gallery):
+        if sighting not in rasters:
             return Contender(sighting, canvas, canvas.query, sighting.look.scene.raster(0))
-        if (raster := gallery.raster(sighting.position, side)) is None:
+        if (raster := rasters[sighting]()) is None:
             return None
         layer = canvas.lay(
             raster, _by_way_of(rivals[0], sighting), bend=not sighting.is_whole_frame
@@ -210,7 +179,7 @@ def _is_framed_alike(sighting: Sighting) -> bool:
     corners = polygons.mapped(polygons.frame(sighting.page_size), sighting.back)
     (x0, y0), (x1, y1), (x2, y2), (x3, y3) = corners.tolist()
     skew = max(abs(y0 - y1), abs(y2 - y3), abs(x0 - x3), abs(x1 - x2))
-    return bool(skew < UPRIGHT * np.ptp(corners, axis=0).max())
+    return bool(skew < UPRIGHT * max(abs(x2 - x0), abs(y2 - y0)))
 
 
 def _is_flat(sighting: Sighting) -> bool:

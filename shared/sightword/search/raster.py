@@ -39,9 +39,10 @@ class Raster:
     @lazy
     def is_cut_out(self) -> bool:
         """Whether its border is of exactly one colour, as that of no photo of a scene is."""
-        border = self.border().astype(np.int16)
-        strays = np.abs(border - np.sort(border, axis=0)[len(border) // 2]).max(axis=1)
-        return bool((strays <= PLAIN).mean() > PLAIN_BORDER)
+        border = self.border()
+        usual = np.sort(border.T, kind="stable")[:, len(border) // 2].astype(float)
+        plain = cv2.inRange(border[None], usual - PLAIN, usual + PLAIN)
+        return cv2.countNonZero(plain) > PLAIN_BORDER * len(border)
 
     def _halved(self) -> "Raster":
         if self._half is None:

@@ -50,7 +50,7 @@ class Look(NamedTuple):
     @property
     def spots(self) -> np.ndarray:
         """Where the keypoints are, in the look's own pixels."""
-        return self.geometry.places[:, :2] * (self.geometry.size.max() / STEPS)
+        return self.geometry.places[:, :2] * (self.geometry.side / STEPS)
 
     def within(self, box: Box, limit: int) -> tuple["Look", np.ndarray]:
         """A look at a box alone, and a mask of the keypoints that it has: the best ones there."""
@@ -60,7 +60,7 @@ class Look(NamedTuple):
         kept = self.only(chosen)
         places = kept.geometry.places
         places[:, :2] = (spots[chosen] - corner).clip(0) * (STEPS / size.max())
-        places[:, 2] = places[:, 2] * (self.geometry.size.max() / size.max())
+        places[:, 2] = places[:, 2] * (self.geometry.side / size.max())
         placement = self.placement @ polygons.placement(1, corner)
         return kept._replace(
             geometry=kept.geometry._replace(size=size), placement=placement

@@ -16,6 +16,7 @@ from sightword.search import escalation, glance
 from sightword.search.fusion import Opinion
 from sightword.search.gallery import COLOUR_FLOOR, IndexGallery, ReadPage
 from sightword.search.judgement import judge
+from sightword.search.leads import FIRM
 from sightword.search.ranking import Evidence, Found, descending, ranked
 from sightword.search.scene import Scene
 from sightword.search.sightings import Sighting
@@ -66,6 +67,7 @@ class Search:
             with stage("closer"):
                 sightings = escalation.look_closer(self._look, gallery, first, hints)
             opinion = coming()
+        gallery.expand({one.position for one in sightings if _is_another_view(one)})
         head = self._ranked(sightings, is_hard, opinion)
         verified = [one for one in head if one.verdict != "similar"]
         more = self._more_matches(sightings, verified) if glance.is_full(first) else ()
@@ -151,6 +153,11 @@ class Search:
             if (picture := self._gallery.picture(one.position)) not in seen:
                 seen.add(picture)
                 yield one
+
+
+def _is_another_view(sighting: Sighting) -> bool:
+    is_linked = sighting.is_verified or (sighting.inliers >= FIRM and not sighting.is_sibling)
+    return is_linked and not sighting.is_whole_frame
 
 
 def _evidence(sightings: Sequence[Sighting], strengths: dict[int, float]) -> list[Evidence]:

@@ -1,7 +1,7 @@
 """Sightings: where in a query a stored view may be."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from sightword.search.verification import Verified
 LEAD = 5  # inliers that are worth a closer look; chance seldom gives as many
 MOSTLY = 0.7  # of a sighting's inliers
 AIM = 0.4  # the spread of the weight that inliers have, as a share of the query
+FALL_OFF = np.full(2, -0.5 / AIM**2)
 
 
 @dataclass(eq=False)
@@ -75,7 +76,7 @@ class Sighting:
         if not len(pixels):
             return pixels
         in_query = polygons.mapped(pixels[:, :2], self.look.placement)
-        return np.hstack([in_query, pixels[:, 2:] + self.view.box[:2]])
+        return np.concatenate([in_query, pixels[:, 2:] + self.view.box[:2]], axis=1)
 
     @lazy
     def overlap(self) -> np.ndarray:
@@ -83,7 +84,7 @@ class Sighting:
         if self.is_whole_frame:
             return polygons.frame(self.page_size)
         size, anchor = self.look.scene.size, self.points[0, 2:]
-        return polygons.covered(self.page_size, self.back, np.zeros(2), size, anchor)
+        return polygons.covered(self.page_size, self.back, (0, 0), size, anchor)
 
     @lazy
     def place(self) -> np.ndarray:
@@ -103,9 +104,8 @@ class Sighting:
             return polygons.frame(self.look.scene.size), area
         if not self.verified.is_whole:
             area = self.verified.inlier_box * max(self.view.box[2:]) + self.view.box[:2]
-        in_query = polygons.quadrilateral(polygons.mapped(area, self.back))
-        on_page = polygons.quadrilateral(area)
-        return in_query.clip(0, self.look.scene.size), on_page.clip(0, self.page_size)
+        in_query = polygons.quadrilateral(polygons.mapped(area, self.back), self.look.scene.size)
+        return in_query, polygons.quadrilateral(area, self.page_size)
 
     @property
     def central_inliers(self) -> float:
@@ -113,12 +113,19 @@ class Sighting:
         if self.inliers < LEAD:
             return 0.0
         offsets = self.points[:, :2] / self.look.scene.size - 0.5
-        return float(np.exp(-(offsets**2).sum(axis=1) / (2 * AIM**2)).sum())
+        return float(np.exp(offsets**2 @ FALL_OFF).sum())
+
+    def moved(self, transform: np.ndarray) -> "Sighting":
+        """With another homography from the query's pixels to the page's."""
+        a, b = self.verified.a, self.verified.b
+        off_page = polygons.inverse(polygons.placement(b.side, self.view.box[:2]))
+        homography = off_page @ transform @ self.look.placement @ polygons.placement(a.side)
+        return replace(self, verified=replace(self.verified, homography=homography))
 
     def lies_in(self, polygon: np.ndarray) -> bool:
         """Whether most of it is inside a polygon of the query."""
         spots = self.place if self.is_whole_frame else self.points[:, :2]
-        return bool(polygons.inside(spots, polygon).mean() >= MOSTLY)
+        return np.count_nonzero(polygons.inside(spots, polygon)) >= MOSTLY * len(spots)
 
 
 def by_place(sightings: Iterable[Sighting]) -> list[list[Sighting]]:

@@ -8,7 +8,7 @@ from sightword.features.geometry import STEPS, Geometry
 from sightword.runtime.kernels import read_only
 from sightword.search import polygons
 from sightword.search.lazy import lazy
-from sightword.search.polygons import area, hull
+from sightword.search.polygons import Pair, area, hull
 from sightword.search.ransac import align, pair_up
 
 LEAST_INLIERS = 8  # chance gives up to about six
@@ -50,29 +50,32 @@ class Verified:
             return False
         core_a, core_b = _core(hull_a), _core(hull_b)
         keypoints = min(_keypoints_in(self.a, core_a), _keypoints_in(self.b, core_b))
-        share = polygons.inside(self.points[:, 2:], core_b).sum() / (keypoints + CORE_DOUBT)
+        share = np.count_nonzero(polygons.inside(self.points[:, 2:], core_b)) / (
+            keypoints + CORE_DOUBT
+        )
         return bool(self.inliers * span**0.5 * min(share, FULL_CORE) >= ENOUGH_EVIDENCE)
 
     @lazy
     def overlap(self) -> np.ndarray:
         """A's frame, as far as it falls inside B: a convex polygon in B."""
-        return self._in_b(np.zeros(2), self.a.extent)
+        return self._in_b((0, 0), self.a.extent)
 
     @property
     def transform(self) -> np.ndarray:
         """The homography between the pictures' pixels."""
-        zoom_a, zoom_b = (np.diag([g.size.max(), g.size.max(), 1.0]) for g in (self.a, self.b))
-        return zoom_b @ self.homography @ np.linalg.inv(zoom_a)
+        return (
+            polygons.placement(self.b.side) @ self.homography @ polygons.placement(1 / self.a.side)
+        )
 
     @property
     def pixels(self) -> np.ndarray:
         """The points, in the pictures' pixels."""
-        return self.points * np.repeat([self.a.size.max(), self.b.size.max()], 2)
+        return self.points * (self.a.side, self.a.side, self.b.side, self.b.side)
 
     @lazy
     def inlier_box(self) -> np.ndarray:
         """The box around A's inliers, as a polygon in B."""
-        return self._in_b(self.points[:, :2].min(axis=0), self.points[:, :2].max(axis=0))
+        return self._in_b(*polygons.bounds(self.points[:, :2]))
 
     @lazy
     def is_whole(self) -> bool:
@@ -80,7 +83,7 @@ class Verified:
         boxed, overlapped = (_keypoints_in(self.b, p) for p in (self.inlier_box, self.overlap))
         return boxed >= WHOLE_FRAME * overlapped
 
-    def _in_b(self, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    def _in_b(self, low: Pair, high: Pair) -> np.ndarray:
         back = polygons.inverse(self.homography)
         return polygons.covered(self.b.extent, back, low, high, self.points[0, 2:])
 
@@ -101,9 +104,11 @@ def verify_either_way(a: Geometry, b: Geometry) -> Verified:
 
 
 def _core(around: np.ndarray) -> np.ndarray:
-    centre = (around.mean(axis=0) + (around.min(axis=0) + around.max(axis=0)) / 2) / 2
+    centre = [
+        sum(along) / len(along) / 2 + (min(along) + max(along)) / 4 for along in around.T.tolist()
+    ]
     return centre + CORE * (around - centre)
 
 
 def _keypoints_in(geometry: Geometry, polygon: np.ndarray) -> int:
-    return int(polygons.inside(geometry.places[:, :2], polygon * STEPS).sum())
+    return np.count_nonzero(polygons.inside(geometry.places[:, :2], polygon * STEPS))

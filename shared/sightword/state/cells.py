@@ -1,18 +1,28 @@
-"""A cell: one view's features of one set, as bytes.
+"""A cell: one view's features of one set, as bytes."""
 
-Descriptors are most of a picture's size on disk. They are kept exactly all the same: in four bits
-a value they save 38 kB, but hard views are found less often.
-"""
-
+import imagecodecs
 import numpy as np
 
 from sightword.features.extraction import Features
 from sightword.storage import files
 
+# Descriptors are most of a picture's size on disk. Rounded to this step, which moves one by 2.5%
+# of its length, they compress to 57%. Coarser steps find hard views less often.
+STEP = 4
+
 
 def encode(features: Features) -> np.ndarray:
-    return np.frombuffer(b"".join(files.encode(None, features)), np.uint8)
+    arrays = dict(features)
+    if "descriptors" in arrays:
+        steps = np.minimum(arrays.pop("descriptors"), 255 - STEP) + STEP // 2
+        packed = imagecodecs.zstd_encode((steps // STEP).tobytes(), level=1)
+        arrays["descriptor_steps"] = np.frombuffer(packed, np.uint8)
+    return np.frombuffer(b"".join(files.encode(None, arrays)), np.uint8)
 
 
 def decode(cell: np.ndarray) -> Features:
-    return files.decode("a cell", cell.data, verified_bytes=0).arrays  # its pack has a checksum
+    arrays = files.decode("a cell", cell.data, verified_bytes=0).arrays  # its pack has a checksum
+    if "descriptor_steps" in arrays:
+        steps = np.frombuffer(imagecodecs.zstd_decode(arrays.pop("descriptor_steps")), np.uint8)
+        arrays["descriptors"] = steps.reshape(-1, 128) * np.uint8(STEP)
+    return arrays

@@ -26,7 +26,7 @@ BATCH_BYTES = 64 * 2**20
 IN_FLIGHT = 32  # batches sent and not yet searchable, which keeps as many workers busy
 EDITS = 500  # in one write; 32 MB at the limit on metadata
 MOVES = 5000  # in one write, which may rewrite the records of a whole part
-DERIVED_BYTES = 130_000  # a picture's features, preview and share of the index, roughly
+DERIVED_BYTES = 100_000  # a picture's features, preview and share of the index, roughly
 
 AnyPath = str | os.PathLike[str]
 
