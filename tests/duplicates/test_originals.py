@@ -35,10 +35,10 @@ def test_the_original_beats_copies_with_more_pixels_or_bytes(collection):
     assert {"finer JPEG"} <= spare(found) <= {"finer JPEG", "PNG of a ruined JPEG", "enlarged"}
 
 
-@pytest.mark.parametrize("format", ["PNG", "HEIF"])
-def test_more_pixels_alone_make_no_original_spare(collection, format):
-    original = saved(CAT.filter(ImageFilter.GaussianBlur(0.6)), format, quality=60)
-    larger = opened(original).resize((749, 498), Image.Resampling.LANCZOS)
+@pytest.mark.parametrize("filter", [Image.Resampling.LANCZOS, Image.Resampling.BOX])
+def test_more_pixels_alone_make_no_original_spare(collection, filter):
+    original = saved(CAT, "HEIF", quality=60)
+    larger = opened(original).resize((749, 498), filter)
     found = judged(collection, {"original": original, "enlarged": saved(larger, "PNG")})
     assert len(found) == 2 and "original" not in spare(found)
 

@@ -7,6 +7,7 @@ from PIL import Image, ImageDraw, ImageFont
 import sightword
 from benchmarks import scenes
 from benchmarks.edits import HARDER_EDITS
+from sightword.errors import Unavailable
 from tests.samples import encoded, photo
 from tests.search.test_closer_look import verified
 
@@ -60,6 +61,15 @@ def test_other_content_in_the_design_matches_nothing(cellar, absent):
     hits = cellar.search(shot(label(*absent)))
     assert not verified(hits)
     assert hits[0].differences
+
+
+def test_a_picture_whose_pixels_are_out_of_reach_is_not_verified(cellar, monkeypatch):
+    def away(*arguments):
+        raise Unavailable("the store does not answer")
+
+    monkeypatch.setattr("sightword.state.packs.read_preview", away)
+    hits = cellar.search(shot(label("CAT", 1996)))
+    assert not verified(hits) and hits[0].provisional
 
 
 def test_all_years_stay_if_a_finger_hides_the_year(cellar):

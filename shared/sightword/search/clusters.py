@@ -68,7 +68,11 @@ def _partition(points: np.ndarray, groups: int | None) -> np.ndarray:
     points = unit(points)
     tree = ward(np.sqrt(np.maximum(0, 1 - squareform(points @ points.T, checks=False))))
     tree[:, 2] = np.arange(len(tree))  # with no equal heights, every number of groups has a cut
+
+    def cut(count: int) -> np.ndarray:
+        return fcluster(tree, len(points) - count - 0.5, "distance")
+
     if not groups:
         counts = range(1, min(MOST_ESTIMATED, len(points) // 2) + 1)
-        groups = max(counts, key=lambda n: graph.modularity(fcluster(tree, n, "maxclust")))
-    return fcluster(tree, groups, "maxclust") - 1
+        groups = max(counts, key=lambda n: graph.modularity(cut(n)))
+    return cut(groups) - 1

@@ -97,6 +97,7 @@ def _compare(rivals: Sequence[Sighting], gallery: Gallery, side: int) -> list[Co
         if sighting not in rasters:
             return Contender(sighting, canvas, canvas.query, sighting.look.scene.raster(0))
         if (raster := rasters[sighting]()) is None:
+            sighting.verdict, sighting.is_unread = "similar", True  # it may as well be a sibling
             return None
         layer = canvas.lay(
             raster, _by_way_of(rivals[0], sighting), bend=not sighting.is_whole_frame

@@ -73,7 +73,9 @@ class Search:
         more = self._more_matches(sightings, verified) if glance.is_full(first) else ()
         ranking = self._each_picture_once(chain(verified, more, head, self._by_words()))
         return [
-            one._replace(provisional=is_hard and quick)
+            one._replace(
+                provisional=(is_hard and quick) or bool(one.sighting and one.sighting.is_unread)
+            )
             for one in islice(descending(ranking), limit)
         ]
 

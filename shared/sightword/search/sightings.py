@@ -29,6 +29,7 @@ class Sighting:
     is_whole_frame: bool = False  # the two have one thumbnail, and so need no keypoints to align
     is_followed: bool = False  # the closer look has made all that it can of it
     is_doubted: bool = False  # another sighting of its page there was found to be a sibling
+    is_unread: bool = False  # its pixels were needed, and were out of reach
     differences: list[np.ndarray] = field(default_factory=list)  # polygons on the view's page
 
     @property

@@ -32,7 +32,7 @@ def read_page(repo: Repository, record: StoredRecord, page: int, side: int) -> n
 
 
 class Pages:
-    """Reads for one search, which can do without them: keypoints then decide alone."""
+    """Reads for one search, which can do without them: it then ranks, but verifies less."""
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot, self._is_away = snapshot, False
@@ -45,6 +45,6 @@ class Pages:
         try:
             return read_page(self._snapshot.repo, record, page, side)
         except SightwordError as error:
-            logger.info("judging a picture by its keypoints alone: %s", error)
+            logger.info("a picture cannot be compared: %s", error)
             self._is_away = isinstance(error, Unavailable)  # each try would wait for the store
             return None

@@ -8,7 +8,7 @@ import hashlib
 import uuid
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from contextvars import ContextVar
 
 from sightword.errors import BadImage, Unavailable
@@ -47,6 +47,14 @@ class Attempt:
             self._store.delete(self._earlier)
 
     @contextmanager
+    def on(self, slot: int, name: str) -> Iterator[None]:
+        if self._deaths[subject := _safe(f"{slot} {name}")] >= FATAL_PICTURE:
+            cause = f"{name} ended its worker {FATAL_PICTURE} times"
+            raise BadImage(f"{cause}; it probably needs more memory than a worker has")
+        with self._marked(subject):
+            yield
+
+    @contextmanager
     def _marked(self, subject: str) -> Iterator[None]:
         key = f"{self._prefix}{subject}.{uuid.uuid4().hex}"
         _marks[key] = self._store
@@ -59,17 +67,9 @@ class Attempt:
                 self._store.delete([key])
 
 
-@contextmanager
-def on(slot: int, name: str) -> Iterator[None]:
+def on(slot: int, name: str) -> AbstractContextManager[None]:
     """Around the work on one picture. Raises `BadImage` for one that keeps killing workers."""
-    if (attempt := _careful.get()) is None:
-        yield
-        return
-    if attempt._deaths[subject := _safe(f"{slot} {name}")] >= FATAL_PICTURE:
-        cause = f"{name} ended its worker {FATAL_PICTURE} times"
-        raise BadImage(f"{cause}; it probably needs more memory than a worker has")
-    with attempt._marked(subject):
-        yield
+    return attempt.on(slot, name) if (attempt := _careful.get()) else nullcontext()
 
 
 def withdraw() -> None:
