@@ -29,13 +29,20 @@ class Layer(NamedTuple):
     energy: np.ndarray  # the mean square of that, for each cell
     colour: np.ndarray  # float32 RGB, for each cell
     covered: np.ndarray  # the cells that the picture reaches
+    straight: np.ndarray  # the detail before any bending
 
     @classmethod
-    def of(cls, pixels: np.ndarray, detail: np.ndarray, covered: np.ndarray) -> "Layer":
-        return cls(detail, pooled(detail * detail), pooled(pixels).astype(np.float32), covered)
+    def of(cls, pixels: np.ndarray, covered: np.ndarray) -> "Layer":
+        detail, colour = _detail(pixels), pooled(pixels).astype(np.float32)
+        return cls(detail, pooled(detail * detail), colour, covered, detail)
 
     def softened(self, blur: float) -> "Layer":
-        detail = cv2.GaussianBlur(self.detail, (0, 0), blur)
+        return self.showing(cv2.GaussianBlur(self.detail, (0, 0), blur))
+
+    def unbent(self) -> "Layer":
+        return self.showing(self.straight)
+
+    def showing(self, detail: np.ndarray) -> "Layer":
         return self._replace(detail=detail, energy=pooled(detail * detail))
 
 
@@ -53,7 +60,7 @@ class Canvas:
         self.to_query = sighting.back @ polygons.placement(extent / self.size, overlap.min(axis=0))
         self._anchor = (overlap.mean(axis=0) - overlap.min(axis=0)) / extent * self.size
         pixels = raster.warped(self.to_query, self.size)
-        self.query = Layer.of(pixels, _detail(pixels), self._covered(self.to_query, scene.size))
+        self.query = Layer.of(pixels, self._covered(self.to_query, scene.size))
 
     def lay(self, raster: Raster, transform: np.ndarray, *, bend: bool = True) -> Layer:
         """A stored page, to which `transform` takes the query's pixels.
@@ -61,16 +68,13 @@ class Canvas:
         It is bent a little where that fits the query better, since few things are quite flat.
         """
         to_page = transform @ self.to_query
-        pixels, covered = raster.warped(to_page, self.size), self._covered(to_page, raster.size)
-        detail = _detail(pixels)
-        if bend:
-            moving = _evened(detail)
-            beyond = cv2.resize(
-                (~covered).view(np.uint8), self.size, interpolation=cv2.INTER_NEAREST
-            )
-            flow = _flow(self._evened, cv2.copyTo(self._evened, beyond, moving))
-            detail = _bent(detail, self._trusted(flow, detail))
-        return Layer.of(pixels, detail, covered)
+        layer = Layer.of(raster.warped(to_page, self.size), self._covered(to_page, raster.size))
+        if not bend:
+            return layer
+        beyond = (~layer.covered).view(np.uint8)
+        beyond = cv2.resize(beyond, self.size, interpolation=cv2.INTER_NEAREST)
+        flow = _flow(self._evened, cv2.copyTo(self._evened, beyond, _evened(layer.detail)))
+        return layer.showing(_bent(layer.detail, self._trusted(flow, layer.detail)))
 
     def mask(self, polygon: np.ndarray) -> np.ndarray:
         """The cells inside a polygon of the query."""

@@ -28,14 +28,14 @@ MARK = 0.025  # more than this, if it is only added, is a caption or a watermark
 
 GRAPHIC = 0.3  # the share of empty cells in a label, a form or a screenshot
 EVEN = 2.5  # the ratio of detail up to which a patch is replaced, and neither added nor hidden
-SAME_TONE = 0.13  # see `Fit.tone_error`
+SAME_TONE = 0.15  # see `Fit.tone_error`
 CLEARLY = (
     0.5  # the query sides with the picture whose mismatch is at most this share of the other's
 )
 OTHER_WORDS = 5  # so many reprinted patches make another document, however poor the photo
 SURVIVING = 0.7  # see `Fit.survival`; a watermark leaves more
 UNMISTAKABLE = 0.4  # a mismatch that no error of alignment gives
-CALM = 0.9
+CALM = 0.85
 SAME_FRAME = 0.6  # the area that two places share
 
 LEAST_DOCUMENT = 640  # pixels
@@ -186,7 +186,10 @@ class Contender:
                 or self.share(solid(patch & self.fit.conflicting)) > REPLACED / 2
             ):
                 neither |= patch
-        against = lost | neither
+        if (against := lost | neither).any():  # bending can itself make two pictures differ
+            against &= grown(
+                Fit(self.layer.unbent(), rival.layer.unbent()).mismatch > CHANGED / 2, 1
+            )
         return against if np.count_nonzero(against) > won else None
 
 
