@@ -38,14 +38,12 @@ up: ## The services under Docker Compose
 chaos: .venv/dev ## Kill and pause every service under load, then account for every write
 	$(BIN)/python -m tools.chaos $(ARGS)
 
-bench: .venv/dev .venv/peers ## Beside the peers, on hard searches, and up to a million pictures
-	$(BIN)/python -m benchmarks.peers
-	$(BIN)/python -m benchmarks.hard accuracy
-	$(BIN)/python -m benchmarks.hard cases
-	$(BIN)/python -m benchmarks.meaning captions
-	$(BIN)/python -m benchmarks.meaning similar
-	$(BIN)/python -m benchmarks.meaning speed
-	$(BIN)/python -m benchmarks.scale
+bench: .venv/dev .venv/peers .local/0.1.0 ## Measure docs/benchmarks.md anew, or the tables named in ARGS
+	$(BIN)/python -m benchmarks $(ARGS)
+
+.local/0.1.0:
+	mkdir -p $@
+	git archive 2658273 | tar -x -C $@
 
 papers: .venv/dev ## Regenerate docs/papers.md
 	$(BIN)/python -m benchmarks.papers

@@ -32,7 +32,9 @@ def main() -> None:
     rows = []
     for checkout in [Path(), *parser.parse_args().others]:
         add, search = first_use(checkout)
-        rows.append([checkout, *(f"{taken:.1f} s" for taken in (add, search, add + search))])
+        rows.append(
+            [checkout.name or "this", *(f"{taken:.1f} s" for taken in (add, search, add + search))]
+        )
     print(hardware(), markdown(["checkout", "add", "search", "both"], rows), sep="\n\n")
 
 

@@ -1,4 +1,4 @@
-"""The model: `python -m benchmarks.meaning speed|captions|similar|hard`.
+"""The model: `python -m benchmarks.meaning speed|captions|similar`.
 
 Embedding a set takes minutes. With `--cache FILE`, each picture and text is embedded only once.
 """
@@ -11,7 +11,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
@@ -41,7 +40,6 @@ from sightword.storage.folder import FolderStore
 from sightword.vocabulary.embeddings import unit
 from tests.samples import DATA
 
-HARD = ("buildings", "logos", "cartons", "shelves", "museum", "extremes")
 LARGE, PARTS = 100_000, 4  # pictures, and the segments that they lie in
 
 
@@ -120,38 +118,6 @@ def similar(names: Sequence[str]) -> str:
     return markdown(["set", "mAP", "bullseye", "NMI"], rows)
 
 
-def hard(every: int) -> str:
-    """Top-1 with the model and without, on the queries that set the constants and on the rest."""
-    folders = [DATA / "hard" / name for name in HARD]
-    files = [file for folder in folders for file in (folder / "index").iterdir()]
-    with collection_of([*files, *(DATA / "wang").rglob("*.jpg")]) as (collection, _):
-        columns = [[_answers(collection, folder, every) for folder in folders]]
-        collection.train(meaning=False)
-        columns.append([_answers(collection, folder, every) for folder in folders])
-    table = np.hstack([np.array(column) for column in columns])
-    rows = zip([*HARD, "mean"], np.vstack([table, table.mean(axis=0)]).round(3), strict=True)
-    headings = ["top-1", "even", "odd", "wrong match"]
-    headings = ["set", *headings, *(f"{heading}, no model" for heading in headings)]
-    return markdown(headings, [[name, *row] for name, row in rows])
-
-
-def _answers(collection: Collection, folder: Path, every: int) -> list[float]:
-    labels = defaultdict(set)
-    with (folder / "answers.csv").open(encoding="utf-8") as file:
-        for row in csv.DictReader(file):
-            labels[folder / row["query"], row["label"]].add(id_of(folder / row["picture"]))
-    asked, tops, wrong = sorted((folder / "queries").iterdir()), ([], []), []
-    for half in (0, 1):
-        for query in asked[half::2][::every]:
-            right, ignored = labels[query, "right"], labels[query, "ignore"]
-            hits = collection.search(query, limit=10 + len(ignored))
-            hits = [hit for hit in hits if hit.id not in ignored]
-            wrong.append(any(hit.verdict != "similar" and hit.id not in right for hit in hits))
-            if right:
-                tops[half].append(hits[0].id in right)
-    return [np.mean(tops[0] + tops[1]), *map(np.mean, tops), np.mean(wrong)]
-
-
 def speed(python: str, count: int) -> str:
     texts = captioned(count)
     pictures = [decode(file.read_bytes(), meaning.SIDE).pixels for file in texts]
@@ -214,24 +180,19 @@ def _reference(python: str, pictures: list[np.ndarray], texts: list[str]) -> dic
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["speed", "captions", "similar", "hard"])
+    parser.add_argument("what", choices=["speed", "captions", "similar"])
     parser.add_argument("--cache", type=Path, help="a file of embeddings; not for speed")
     parser.add_argument("--python", default=sys.executable, help="speed: one with transformers")
     parser.add_argument("--pictures", type=int, help="speed, captions: only so many")
     parser.add_argument("--sets", nargs="+", default=["wang", "caltech", "coil20", "mpeg7"])
-    parser.add_argument("--every", type=int, default=1, help="hard: one query in so many")
     options = parser.parse_args()
     if options.what == "speed":
         print(speed(options.python, options.pictures or 64))
         return
     if options.cache:
         remember(options.cache)
-    if options.what != "hard":
-        skip_dino()
-    if options.what == "captions":
-        print(captions(options.pictures))
-    else:
-        print(similar(options.sets) if options.what == "similar" else hard(options.every))
+    skip_dino()
+    print(captions(options.pictures) if options.what == "captions" else similar(options.sets))
 
 
 if __name__ == "__main__":

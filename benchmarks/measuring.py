@@ -12,7 +12,8 @@ from pathlib import Path
 from sightword.runtime.threads import cores
 
 COMMAND = Path(sys.executable).with_name("sightword")
-IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
+PAGE = Path(__file__).resolve().parents[1] / "docs" / "benchmarks.md"
+IMAGES = PAGE.with_name("images")
 # A child's peak memory starts from its parent's, so the parent must be a small process.
 STOPWATCH = """
 import resource, subprocess, sys, time

@@ -3,21 +3,20 @@
 The real pictures are ukbench, with wang, caltech, scenes and covers beside it. The rest are
 SYNTHETIC distractors. Each has the postings of a quarter of each of four of those other pictures,
 with an eighth of the signatures' bits flipped, so words are as skewed as real ones; and the
-geometry, embedding, colours of one of the four, so verifying it costs what a real one does.
+geometry, embedding and colours of one of the four, so verifying it costs what a real one does.
 They go through the indexer's own writing, committing and merging, and have no originals.
+They are too easy to say anything of accuracy.
 """
 
 import argparse
 import hashlib
 import json
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
 import uuid
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -113,21 +112,13 @@ def scanned_bytes(folder: Path) -> float:
     return sum(array.nbytes for array in arrays) / len(catalogue.digests)
 
 
-def measure(folder: Path, queries: int) -> dict[str, float]:
+def measure(folder: Path) -> dict[str, float]:
     pictures = read_truth(DATA / "ukbench")
-    group = {f"ukbench/images/{picture.path.name}": picture.group for picture in pictures}
     files = [picture.path for picture in pictures[:: len(pictures) // TIMED]]
     absent = [picture.path for picture in read_truth(DATA / "coil20")[::48]]
     with sightword.open(folder) as collection:
-
-        def right(picture) -> int:
-            return sum(
-                group.get(h.id) == picture.group for h in collection.search(picture.path, limit=4)
-            )
-
-        with ThreadPoolExecutor(2) as pool:
-            row = {"N-S": statistics.mean(pool.map(right, pictures[:queries]))}
-        row["search"] = median_ms(collection.search, files)
+        row = {"search": median_ms(collection.search, files)}
+        row["glance"] = median_ms(lambda file: collection.search(file, quick=True), absent)
         row["no match"] = median_ms(collection.search, absent)
         row["filtered"] = median_ms(lambda f: collection.search(f, filter="id^=ukbench"), files)
         row["similar"] = median_ms(lambda file: collection.search(file, mode="similar"), files)
@@ -153,13 +144,12 @@ def add_sets(folder: Path, names: tuple[str, ...]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sizes", nargs="*", type=int, default=[10_000, 100_000, 1_000_000])
-    parser.add_argument("--queries", type=int, default=1400, help="for N-S")
     parser.add_argument("--folder", type=Path, help="build here, and reuse what is there")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         scratch = options.folder or Path(temporary)
         add_sets(alone := Path(temporary, "ukbench"), ("ukbench",))
-        rows = {1400: measure(alone, options.queries)}
+        rows = {1400: measure(alone)}
         for size in options.sizes:
             if not (folder := scratch / str(size)).exists():
                 add_sets(scratch / "real", ("ukbench", *OTHERS))
@@ -167,11 +157,11 @@ def main() -> None:
                 with sightword.open(folder) as collection:  # the size that it would have grown to
                     collection.train(words=signatures.words_for(size))
                 fill(folder, size)
-            rows[size] = measure(folder, options.queries)
+            rows[size] = measure(folder)
             print(size, json.dumps(rows[size]), file=sys.stderr, flush=True)
     measures = {
-        "N-S": ("`ukbench` N-S", 3),
         "search": ("search, ms", 1),
+        "glance": ("`--quick` search with no match, ms", 1),
         "no match": ("search with no match, ms", 1),
         "filtered": ("filtered search, ms", 1),
         "similar": ("`similar` search, ms", 1),

@@ -4,6 +4,7 @@ import argparse
 import sys
 import tempfile
 from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +31,10 @@ def interval(*sets: np.ndarray) -> str:
     return f"{np.mean([scores.mean() for scores in odd]):.3f} ({low:.2f} to {high:.2f})"
 
 
+def mean(*sets: np.ndarray) -> str:
+    return f"{np.mean([np.nanmean(scores) for scores in sets]):.3f}"
+
+
 def accuracy(sets: Sets, scratch: Path) -> str:
     scores, ours = defaultdict(dict), Sightword(scratch)
     models = {label: Model(name) for label, name in MODELS.items()}
@@ -48,21 +53,19 @@ def accuracy(sets: Sets, scratch: Path) -> str:
                     rankings = [engine.rank(asked[trial.name], trial.depth)]
                 tried = [venue.scores(trial, ranking) for ranking in rankings]
                 scores[trial.name][label] = best = max(tried, key=lambda s: np.nanmean(s[::2]))
-                print(
-                    trial.name,
-                    label,
-                    f"{np.nanmean(best):.3f}",
-                    interval(best),
-                    file=sys.stderr,
-                    flush=True,
-                )
+                print(trial.name, label, mean(best), file=sys.stderr, flush=True)
         ours.collection.drop()
-    labels, hard = [OURS, WITH_MODEL, *models, PDQ], list(scores.values())[: len(HARD)]
-    rows = [[name, *(interval(row[label]) for label in labels)] for name, row in scores.items()]
-    rows.insert(
-        len(HARD), ["mean of those six", *(interval(*(r[label] for r in hard)) for label in labels)]
-    )
-    return markdown(["odd queries", *labels], rows)
+    labels = [OURS, WITH_MODEL, *models, PDQ]
+    groups = [(name, [row]) for name, row in scores.items()]
+    groups.insert(len(HARD), ("mean of those six", [*scores.values()][: len(HARD)]))
+
+    def table(heading: str, cell: Callable[..., str]) -> str:
+        rows = (
+            [name, *(cell(*(r[label] for r in some)) for label in labels)] for name, some in groups
+        )
+        return markdown([heading, *labels], rows)
+
+    return f"{table('odd queries', interval)}\n\n{table('all queries', mean)}"
 
 
 def crowd(sets: Sets, scratch: Path) -> str:
@@ -71,9 +74,7 @@ def crowd(sets: Sets, scratch: Path) -> str:
         ours.add(venue.files)
         (trial,) = venue.trials
         scores = venue.scores(trial, ours.rank([q.file for q in trial.questions], trial.depth))
-        rows.append(
-            [trial.name, *(f"{some.mean():.3f}" for some in (scores, *np.split(scores, 2)))]
-        )
+        rows.append([trial.name, mean(scores), *map(mean, np.split(scores, 2))])
     return markdown(["", "all", "first half", "second half"], rows)
 
 

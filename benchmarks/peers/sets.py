@@ -94,7 +94,7 @@ class Sets:
         self._scratch = scratch
 
     def ukbench(self) -> Venue:
-        trial = Trial("`ukbench`, N-S", by_groups("ukbench", itself=True), n_s, 4)
+        trial = Trial("`ukbench`, N-S", by_groups("ukbench", itself=True), n_s, 4, turns=4)
         return self.venue("ukbench", stored("ukbench"), [trial])
 
     def crowd(self) -> Venue:
@@ -113,7 +113,7 @@ class Sets:
     def scenes(self) -> Venue:
         files = stored("scenes")
         trial = Trial(
-            "`scenes`, mAP", by_groups("scenes", itself=False), average_precision, len(files)
+            "`scenes`, mAP", by_groups("scenes", itself=False), average_precision, len(files), 4
         )
         return self.venue("scenes", files, [trial])
 
