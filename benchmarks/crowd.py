@@ -5,17 +5,19 @@ import itertools
 import statistics
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
+from http.client import HTTPConnection
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import psutil
+from urllib3 import encode_multipart_formdata
 
 import sightword
 from benchmarks.measuring import hardware, markdown, seconds
-from sightword.collection import Collection
 from sightword.evaluation.truth import read_truth
 from sightword.runtime.threads import cores
 from sightword.transfer.add import add_paths
@@ -26,10 +28,28 @@ CLIENTS = 32
 COSTLY_CLIENTS = 8
 COSTLY_SIZE = (4000, 3000)
 
+Search = Callable[[bytes], object]
 
-def ask(collection: Collection, queries: Sequence[bytes], deadline: float) -> list[float]:
+
+@contextmanager
+def client(stack: Stack) -> Iterator[Search]:
+    """As light as can be, since it takes its time from the same cores as the server."""
+    address = urlsplit(stack.url)
+
+    def search(query: bytes) -> None:
+        body, kind = encode_multipart_formdata({"image": ("query.jpg", query)})
+        headers = {"Authorization": f"Bearer {stack.key}", "Content-Type": kind}
+        connection.request("POST", "/v1/collections/default/search", body, headers)
+        answer = connection.getresponse()
+        assert answer.read() and answer.status == 200
+
+    with closing(HTTPConnection(address.hostname, address.port)) as connection:
+        yield search
+
+
+def ask(search: Search, queries: Sequence[bytes], deadline: float) -> list[float]:
     timely = itertools.takewhile(lambda _: time.monotonic() < deadline, itertools.cycle(queries))
-    return [seconds(partial(collection.search, query)) for query in timely]
+    return [seconds(partial(search, query)) for query in timely]
 
 
 def cpu_seconds(processes: Sequence[psutil.Process]) -> float:
@@ -37,11 +57,11 @@ def cpu_seconds(processes: Sequence[psutil.Process]) -> float:
 
 
 def measure(
-    clients: Sequence[Collection],
+    clients: Sequence[Search],
     queries: Sequence[bytes],
     duration: float,
     family: Callable[[], list[psutil.Process]],
-    costly: Sequence[Collection] = (),
+    costly: Sequence[Search] = (),
 ) -> list[str]:
     absent = [jpeg(0, COSTLY_SIZE)] if costly else []
     start, used = time.monotonic(), cpu_seconds(family())
@@ -74,9 +94,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, ExitStack() as held:
         stack = held.enter_context(Stack(Path(folder)))
         library = held.enter_context(sightword.open(Path(folder, "embedded")))
-        clients = [held.enter_context(stack.open()) for _ in range(CLIENTS + COSTLY_CLIENTS)]
+        clients = [held.enter_context(client(stack)) for _ in range(CLIENTS + COSTLY_CLIENTS)]
         files = [path.read_bytes() for path in paths[::4]]
-        for collection in (library, clients[0]):
+        for collection in (library, held.enter_context(stack.open())):
             add_paths(collection, paths)
             queries = [
                 one for one in files if not collection.search(one, quick=True)[0].provisional
@@ -90,7 +110,7 @@ def main() -> None:
 
         crowd, costly = clients[:CLIENTS], clients[CLIENTS:]
         rows = [
-            ["the library, a thread a core", *run([library] * cores(), family=own)],
+            ["the library, a thread a core", *run([library.search] * cores(), family=own)],
             [f"one replica, {CLIENTS} clients", *run(crowd, family=api.family)],
             [
                 f"and {COSTLY_CLIENTS} more with absent 12 MP photos",

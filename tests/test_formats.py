@@ -131,3 +131,44 @@ def test_a_manifest_with_unknown_fields_is_refused(in_place):
     driven.store.put({key: files.encode(files.read(driven.store, key).value | {"new": 1})})
     with pytest.raises(NewerFormat, match="upgrade Sightword"):
         Driven(in_place / "data").add(0)
+
+
+@pytest.fixture
+def format_2(tmp_path):
+    shutil.unpack_archive(STORED / "format-2.tar.xz", tmp_path, filter="data")
+    with sightword.open(tmp_path / "data") as collection:
+        yield collection, tmp_path
+
+
+def test_format_2_opens_whole(format_2):
+    """It has pages, tiles, an edit, a removal, a missing picture, a failure and a waiting add."""
+    collection, folder = format_2
+    status = collection.status()
+    assert (status.images, status.pending, status.settings.detail) == (4, 1, "fine")
+    assert [failure.id for failure in status.failures] == ["broken"]
+    assert [record.id for record in collection.records(missing=True)] == ["pictures/6.jpg"]
+    (dated,) = collection.records("info.taken<1990")
+    assert (dated.id, dated.info.caption) == ("a", "A harbour")
+    assert dated.metadata == {"shop": "north", "price": 5}
+    assert collection.read("a") == (folder / "a.jpg").read_bytes()
+
+    queries = ("a.jpg", "crop-of-a.jpg", "page-2.jpg", "panel.jpg")
+    firsts = [collection.search(folder / query)[0] for query in queries]
+    assert [(hit.id, hit.page) for hit in firsts] == [
+        ("a", None),
+        ("a", None),
+        ("b é.pdf", 2),
+        ("strip", None),
+    ]
+    assert "similar" not in {hit.verdict for hit in firsts}
+
+
+def test_format_2_takes_new_writes(format_2):
+    collection, folder = format_2
+    collection.add(folder / "crop-of-a.jpg")
+    collection.train(words="auto")  # from the stored descriptors
+
+    assert [record.id for record in collection.records()][-2:] == ["late", "crop-of-a.jpg"]
+    report = collection.check()
+    assert (report.repaired, report.lost) == ([], [])
+    assert [hit.verdict for hit in collection.search(id="a", limit=2)] == ["duplicate", "match"]

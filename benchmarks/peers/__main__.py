@@ -52,7 +52,8 @@ def accuracy(sets: Sets, scratch: Path) -> str:
                 else:
                     rankings = [engine.rank(asked[trial.name], trial.depth)]
                 tried = [venue.scores(trial, ranking) for ranking in rankings]
-                scores[trial.name][label] = best = max(tried, key=lambda s: np.nanmean(s[::2]))
+                best = max(tried, key=lambda s: (np.nanmean(s[::2]), np.nanmean(s)))
+                scores[trial.name][label] = best
                 print(trial.name, label, mean(best), file=sys.stderr, flush=True)
         ours.collection.drop()
     labels = [OURS, WITH_MODEL, *models, PDQ]

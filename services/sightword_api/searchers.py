@@ -2,30 +2,34 @@
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
 
 from sightword.runtime.threads import chosen_threads, cores
 from sightword.schema import Hit, Query
 
-# One for each core, within these: enough that some are free beside the long searches, and past
-# the most they would add memory and no speed.
-FEWEST, MOST = 4, 16
+MOST = 16  # past so many, threads would add memory and no speed
 
 
-class Searchers(ThreadPoolExecutor):
+class Searchers:
     def __init__(self, waiting: Callable[[], AbstractContextManager[None]]) -> None:
         """`waiting` is held by a search while it queues for a closer look."""
-        threads = chosen_threads() or min(max(cores(), FEWEST), MOST)
-        super().__init__(threads, "search")
-        self._closer_looks = threading.Semaphore(max(1, threads // 2))
-        self._waiting = waiting
+        threads = chosen_threads() or min(cores(), MOST)
+        closer_looks = max(2, threads // 2)
+        self._glances = ThreadPoolExecutor(threads, "glance")  # more would only take turns
+        self._others = ThreadPoolExecutor(closer_looks + 2, "search")  # with room to compare
+        self._closer_looks = threading.Semaphore(closer_looks)
+        self._glancing: set[Future[list[Hit]]] = set()
+        self._waiting, self.submit = waiting, self._others.submit
 
     def search(self, find: Callable[[Query], list[Hit]], query: Query) -> list[Hit]:
-        """Only half of the threads may look closer. Once they are taken, a search gets its
-        glance first, and queues for them only if that does not settle it."""
-        if not self._closer_looks.acquire(blocking=False):
-            hits = self.submit(find, query.model_copy(update={"quick": True})).result()
+        """Under load a search gets its glance first, and queues for a closer look only if that
+        does not settle it."""
+        if self._glancing or not self._closer_looks.acquire(blocking=False):
+            glance = self._glances.submit(find, query.model_copy(update={"quick": True}))
+            self._glancing.add(glance)
+            glance.add_done_callback(self._glancing.discard)
+            hits = glance.result()
             if query.quick or not any(hit.provisional for hit in hits):
                 return hits
             with self._waiting():
@@ -34,3 +38,7 @@ class Searchers(ThreadPoolExecutor):
             return self.submit(find, query).result()
         finally:
             self._closer_looks.release()
+
+    def close(self) -> None:
+        for pool in (self._glances, self._others):
+            pool.shutdown(wait=False, cancel_futures=True)

@@ -58,7 +58,7 @@ class Service:
     def close(self) -> None:
         """End its threads. The library is for its opener to close."""
         self._closed.set()
-        self.searchers.shutdown(wait=False, cancel_futures=True)
+        self.searchers.close()
         self.writers.shutdown(wait=False, cancel_futures=True)
 
     def _maintain(self) -> None:

@@ -10,9 +10,10 @@ from benchmarks.edits import edited
 from sightword.errors import Unavailable
 from sightword.interface.inputs import Stored
 from sightword.search import polygons
+from sightword.search.verification import LEAST_INLIERS
 from sightword.state import packs
 from tests.pictures.making import document
-from tests.samples import encoded, jpeg, synthetic
+from tests.samples import encoded, jpeg, photo, synthetic
 
 SIZE = (320, 240)
 
@@ -147,3 +148,17 @@ def test_a_hit_names_its_page_and_a_page_can_be_the_query(collection):
         ("last", None),
     ]
     assert set(verified(collection.search(Stored("book", 3)))) == {"book", "last"}
+
+
+def test_a_crop_with_few_keypoints_is_verified_by_its_pixels_and_a_changed_one_is_not(collection):
+    sky = Image.fromarray(photo("rocket.jpg"))
+    crop = sky.crop((60, 60, 220, 170))
+    found = collection.compare(encoded(np.asarray(crop)), encoded(np.asarray(sky)))
+    assert found.verdict == "match" and found.inliers < LEAST_INLIERS
+    centre = polygons.mapped(np.array([crop.size]) / 2, np.array(found.transform))[0]
+    assert centre == pytest.approx((140, 115), abs=1.5)
+
+    crop.paste(crop.crop((0, 0, crop.width // 2, crop.height)).rotate(180))
+    assert (
+        collection.compare(encoded(np.asarray(crop)), encoded(np.asarray(sky))).verdict == "similar"
+    )

@@ -1,5 +1,6 @@
 """Searching and comparing."""
 
+import time
 from itertools import chain, repeat
 
 from flask import Blueprint, Response, g, request
@@ -45,14 +46,14 @@ def search(name: str, query: Linking, form: SearchForm) -> SearchResult:
     g.query = (
         ", ".join([*map(forms.name_of, form.image), *form.id]) or form.text
     )  # errors carry it too
-    pictures = collection(name)
+    pictures, arrival = collection(name), time.monotonic()
     options = Query(**{name: getattr(form, name) for name in Query.model_fields})
     stored = [*map(Stored, form.id, chain(form.page, repeat(1)))]
 
     def find(options: Query) -> list[Hit]:
         for file in form.image:  # it may be asked twice
             file.seek(0)
-        return pictures.find([*map(forms.to_encoded, form.image), *stored], options)
+        return pictures.find([*map(forms.to_encoded, form.image), *stored], options, arrival)
 
     hits = service().searchers.search(find, options)
     if query.links:

@@ -209,9 +209,10 @@ class LocalCollection(Collection):
 
     # Reading
 
-    def find(self, examples: Sequence[Example], query: Query) -> list[Hit]:
+    def find(self, examples: Sequence[Example], query: Query, asked: float = math.inf) -> list[Hit]:
+        """`asked` is for a search that has queued: see `Reader.search`."""
         with one_thread_each:
-            return queries.find(self._reader, examples, query)
+            return queries.find(self._reader, examples, query, asked)
 
     def relate(self, a: Example, b: Example) -> Comparison:
         with one_thread_each:

@@ -71,8 +71,8 @@ class Canvas:
         layer = Layer.of(raster.warped(to_page, self.size), self._covered(to_page, raster.size))
         if not bend:
             return layer
-        beyond = (~layer.covered).view(np.uint8)
-        beyond = cv2.resize(beyond, self.size, interpolation=cv2.INTER_NEAREST)
+        outside = (~layer.covered).view(np.uint8)
+        beyond = cv2.resize(outside, self.size, interpolation=cv2.INTER_NEAREST)
         flow = _flow(self._evened, cv2.copyTo(self._evened, beyond, _evened(layer.detail)))
         return layer.showing(_bent(layer.detail, self._trusted(flow, layer.detail)))
 

@@ -26,10 +26,11 @@ DISTRICTS = 4  # along each side; nearly all must agree in part, which a shared 
 IN_THE_MIDDLE = 0.2  # of the cells there in which either has detail
 FEW_CELLS = 0.02  # of a district; it takes more to fail one
 
-# See `_is_exact`.
+# See `_as_a_crop`.
 SQUASH = 1.25  # of one axis against the other, which so few keypoints may suggest of a plain crop
 MARGIN = 0.15  # of a crop's size, by which they may misplace it
 ALIGNED_SIDE = 96  # pixels
+CONVERGED = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 1e-4
 LEAST_SHOWN = 12  # cells with detail
 EXACT, SAME_COLOUR = 0.9, 4.0  # a correlation of all the detail, and a mean difference in levels
 
@@ -41,13 +42,13 @@ def confirmed(sightings: Sequence[Sighting], gallery: Gallery) -> list[Sighting]
         best[one.position] = one
     weak = [one for one in best.values() if not one.is_likely and one.inliers >= FEWEST_INLIERS]
     weak = [one for one in weak if one.view.is_whole and one.view.page == 1]
-    found = []
-    for one in sorted(weak, key=lambda one: -one.inliers)[:TRIED]:
-        if copy := _as_a_crop(one, gallery) or (
-            one.inliers >= FIRM and _is_overlaid(one, gallery) and one
-        ):
-            found.append(replace(copy, impression="match", verdict="match", is_followed=True))
-    return found
+    tried = sorted(weak, key=lambda one: -one.inliers)[:TRIED]
+    found = (_as_a_crop(one, gallery) or _as_overlaid(one, gallery) for one in tried)
+    return [replace(one, impression="match", verdict="match") for one in found if one]
+
+
+def _as_overlaid(sighting: Sighting, gallery: Gallery) -> Sighting | None:
+    return sighting if sighting.inliers >= FIRM and _is_overlaid(sighting, gallery) else None
 
 
 def _as_a_crop(sighting: Sighting, gallery: Gallery) -> Sighting | None:
@@ -81,13 +82,13 @@ def _aligned(query: Raster, page: Raster, rough: np.ndarray, zoom: float) -> np.
     """A better transform from the query to the page (Evangelidis and Psarakis, 2008)."""
     width, height = (max(8, round(length * zoom)) for length in query.size)
     to_query = polygons.placement(np.divide(query.size, (width, height)))
-    pair = query.warped(to_query, (width, height)), page.warped(rough @ to_query, (width, height))
-    greys = (cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) for pixels in pair)
-    criteria, step = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 1e-4), np.eye(3)
+    seen, stored = (
+        cv2.cvtColor(raster.warped(back, (width, height)), cv2.COLOR_RGB2GRAY)
+        for raster, back in ((query, to_query), (page, rough @ to_query))
+    )
+    step, unmoved = np.eye(3), np.eye(2, 3, dtype=np.float32)
     try:
-        step[:2] = cv2.findTransformECC(
-            *greys, np.eye(2, 3, dtype=np.float32), cv2.MOTION_AFFINE, criteria
-        )[1]
+        step[:2] = cv2.findTransformECC(seen, stored, unmoved, cv2.MOTION_AFFINE, CONVERGED)[1]
     except cv2.error:  # it does not converge on unlike pictures
         return None
     frame = to_query @ FROM_CENTRES

@@ -66,7 +66,7 @@ def covered(size: Pair, back: np.ndarray, low: Pair, high: Pair, anchor: np.ndar
     a, b, c = back[2].tolist()
     edges = np.array([[1, 0, -left], [-1, 0, right], [0, 1, -top], [0, -1, bottom]]) @ back
     lines = (edges if a * x + b * y + c > 0 else -edges).tolist()
-    return np.array(_cut(frame(size).tolist(), lines) or [(x, y)])
+    return np.array(_cut(frame(size).tolist(), lines) or [[x, y]])
 
 
 def quadrilateral(polygon: np.ndarray, size: Pair) -> np.ndarray:

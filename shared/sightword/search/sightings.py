@@ -126,7 +126,7 @@ class Sighting:
     def lies_in(self, polygon: np.ndarray) -> bool:
         """Whether most of it is inside a polygon of the query."""
         spots = self.place if self.is_whole_frame else self.points[:, :2]
-        return np.count_nonzero(polygons.inside(spots, polygon)) >= MOSTLY * len(spots)
+        return bool(np.count_nonzero(polygons.inside(spots, polygon)) >= MOSTLY * len(spots))
 
 
 def by_place(sightings: Iterable[Sighting]) -> list[list[Sighting]]:

@@ -111,4 +111,4 @@ def _core(around: np.ndarray) -> np.ndarray:
 
 
 def _keypoints_in(geometry: Geometry, polygon: np.ndarray) -> int:
-    return np.count_nonzero(polygons.inside(geometry.places[:, :2], polygon * STEPS))
+    return int(np.count_nonzero(polygons.inside(geometry.places[:, :2], polygon * STEPS)))

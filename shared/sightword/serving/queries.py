@@ -1,5 +1,6 @@
 """The way out: from a user's examples to hits."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -25,9 +26,11 @@ from sightword.serving.reader import Reader, Served
 from sightword.state.snapshot import Snapshot
 
 
-def find(reader: Reader, examples: Sequence[Example], query: Query) -> list[Hit]:
+def find(
+    reader: Reader, examples: Sequence[Example], query: Query, asked: float = math.inf
+) -> list[Hit]:
     _check(examples, query)
-    return reader.search(lambda served: _find(served, examples, query))
+    return reader.search(lambda served: _find(served, examples, query), asked)
 
 
 def relate(snapshot: Snapshot | None, a: Example, b: Example) -> Comparison:

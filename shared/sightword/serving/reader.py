@@ -1,6 +1,8 @@
 """Following a collection's manifest, through clean-up, retraining and outages of the store."""
 
+import math
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple, TypeVar
@@ -27,6 +29,7 @@ class Reader:
         self._name = Name(store, name)
         self._seen: Snapshot | None = None
         self._served: Served | None = None
+        self._confirmed = -math.inf, ("", 0)  # when the store was asked, and the state that it had
         self._loading = threading.Lock()
 
     @property
@@ -56,10 +59,26 @@ class Reader:
                     snapshot.repo.forget()
                 raise
 
-    def search(self, use: Callable[[Served | None], T]) -> T:
-        """Like `read`, but the last snapshot goes on serving while the store is away."""
+    def search(self, use: Callable[[Served | None], T], asked: float = math.inf) -> T:
+        """Like `read`, but the last snapshot goes on serving while the store is away.
+
+        If another search has looked at the store since this one was `asked`, by `time.monotonic`,
+        that will do for both.
+        """
+        (when, state), served = self._confirmed, self._served
+        if served and when > asked and state == _state_of(served.snapshot):
+            with suppress(Missing, Damaged, Unavailable):
+                return use(served)
+        now = time.monotonic()
+
+        def serve(snapshot: Snapshot | None) -> T:
+            if snapshot is None:
+                return use(None)
+            self._confirmed = now, _state_of(snapshot)
+            return use(self._serve(snapshot))
+
         try:
-            return self.read(lambda snapshot: use(self._serve(snapshot) if snapshot else None))
+            return self.read(serve)
         except Unavailable:
             if (served := self._served) is None:
                 raise
@@ -113,6 +132,10 @@ def _searcher(snapshot: Snapshot) -> Searcher | None:
     return (
         Searcher(snapshot.catalogue, snapshot.vocabulary.model) if snapshot.manifest.parts else None
     )
+
+
+def _state_of(snapshot: Snapshot) -> tuple[str, int]:
+    return snapshot.repo.id, snapshot.manifest.version
 
 
 def _same_writes(old: Snapshot, new: Snapshot) -> bool:

@@ -23,6 +23,7 @@ def encode(features: Features) -> np.ndarray:
 def decode(cell: np.ndarray) -> Features:
     arrays = files.decode("a cell", cell.data, verified_bytes=0).arrays  # its pack has a checksum
     if "descriptor_steps" in arrays:
-        steps = np.frombuffer(imagecodecs.zstd_decode(arrays.pop("descriptor_steps")), np.uint8)
+        packed = arrays.pop("descriptor_steps").tobytes()
+        steps = np.frombuffer(imagecodecs.zstd_decode(packed), np.uint8)
         arrays["descriptors"] = steps.reshape(-1, 128) * np.uint8(STEP)
     return arrays
