@@ -68,7 +68,8 @@ def best(folder: Path, each: int, random: np.random.Generator) -> str:
         return [name, f"{grouped} of {each * len(kinds)}", f"{first / max(1, grouped):.1%}", spare]
 
     rows = [row("kinds used in tuning", copies.DEGRADED), row("other kinds", copies.HELD_OUT)]
-    rows += [row(kind, [kind]) for kind in copies.DEGRADED | copies.HELD_OUT]
+    kinds = sorted(found, key=lambda kind: right[kind] / found[kind])
+    rows += [row(f"among the worst: {kind}", [kind]) for kind in kinds[:3]]
     return markdown(["", "grouped", "the original is best", "the original is spare"], rows)
 
 

@@ -38,7 +38,7 @@ def mean(*sets: np.ndarray) -> str:
 def accuracy(sets: Sets, scratch: Path) -> str:
     scores, ours = defaultdict(dict), Sightword(scratch)
     models = {label: Model(name) for label, name in MODELS.items()}
-    for venue in (sets.hard(), sets.catalogue(), sets.scenes(), sets.ukbench()):
+    for venue in (sets.hard(), sets.catalogue(), sets.scenes(), sets.ukbench(every=3)):
         asked = {trial.name: [q.file for q in trial.questions] for trial in venue.trials}
         ours.add(venue.files)
         for label, engine in {OURS: ours, WITH_MODEL: ours, **models, PDQ: Pdq()}.items():

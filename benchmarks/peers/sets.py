@@ -93,8 +93,8 @@ class Sets:
     def __init__(self, scratch: Path) -> None:
         self._scratch = scratch
 
-    def ukbench(self) -> Venue:
-        trial = Trial("`ukbench`, N-S", by_groups("ukbench", itself=True), n_s, 4, turns=4)
+    def ukbench(self, every: int = 1) -> Venue:
+        trial = Trial("`ukbench`, N-S", by_groups("ukbench", itself=True)[::every], n_s, 4, turns=4)
         return self.venue("ukbench", stored("ukbench"), [trial])
 
     def crowd(self) -> Venue:
