@@ -149,7 +149,7 @@ def test_clusters_use_the_model_and_place_a_waiting_picture_with_its_lookalike(d
     assert set(driven.collection.job(job.id).report.clusters[0].ids) == {"p3", "new"}
 
 
-@pytest.mark.parametrize("count", [1, 2, 10])
+@pytest.mark.parametrize("count", [1, 4, 10])
 def test_the_model_ranks_a_hard_view_first_but_gives_no_verdict(
     tiny_models, tmp_path, monkeypatch, count
 ):

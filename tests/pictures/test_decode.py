@@ -2,6 +2,7 @@ import io
 import struct
 from concurrent.futures import ThreadPoolExecutor
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -45,6 +46,24 @@ def test_reduced_like_a_careful_resize(format, side, monkeypatch):
     assert picture.pixels.shape == (size[1], size[0], 3)
     assert (picture.width, picture.height) == PHOTO.size
     assert difference(picture.pixels, PHOTO.resize(size, decoding.FILTER)) < 4
+
+
+@pytest.mark.parametrize("region", [None, (101, 53, 500, 400)])
+def test_less_than_a_halving_is_interpolated_in_place_on_one_thread(region, monkeypatch):
+    def warp(*arguments, **options):
+        threads.append(cv2.getNumThreads())  # or a search that starts meanwhile may hang it
+        return original(*arguments, **options)
+
+    large, threads, original = (
+        PHOTO.resize((720, 480), Image.Resampling.BICUBIC),
+        [],
+        cv2.warpAffine,
+    )
+    monkeypatch.setattr(cv2, "warpAffine", warp)
+    pixels = decode(saved(large), 400, region=region).pixels
+    box = region and (101, 53, 601, 453)
+    assert difference(pixels, large.resize(pixels.shape[1::-1], decoding.FILTER, box)) < 1
+    assert threads == [1]
 
 
 @pytest.mark.parametrize("format", ["JPEG", "PNG", "TIFF", "WEBP"])

@@ -6,7 +6,7 @@ OVERLAPPING = """
 from concurrent.futures import ThreadPoolExecutor
 import cv2
 from threadpoolctl import threadpool_info
-from sightword.runtime.kernels import one_thread_each
+from sightword.runtime.native import one_thread_each
 
 def counts():
     return [cv2.getNumThreads(), *(library["num_threads"] for library in threadpool_info())]

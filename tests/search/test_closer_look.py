@@ -79,7 +79,8 @@ def test_only_the_closer_look_finds_a_photo_in_a_long_page(shop):
 
 @pytest.mark.parametrize("kind", ["negative", "steep view", "watermarked"])
 def test_hard_views_are_verified(shop, kind):
-    assert verified(shop.search(edited(jpeg(8, SIZE), kind, 1))) == ["shop/8.jpg"]
+    found = [verified(shop.search(edited(jpeg(8, SIZE), kind, seed))) for seed in range(4)]
+    assert found.count(["shop/8.jpg"]) >= 3 and all(ids in ([], ["shop/8.jpg"]) for ids in found)
 
 
 @pytest.mark.parametrize(
@@ -104,14 +105,15 @@ def test_a_query_of_any_shape_gets_an_answer(shop, size):
     assert len(hits) == 10 and not verified(hits)
 
 
-def test_keypoints_decide_alone_while_the_store_is_away(shop, monkeypatch):
+def test_a_search_ranks_but_does_not_wait_while_the_store_is_away(shop, monkeypatch):
     def away(*arguments):
         attempts.append(arguments)
         raise Unavailable("the store cannot be reached")
 
     attempts = []
     monkeypatch.setattr(packs, "read_preview", away)
-    assert len(verified(shop.search(encoded(synthetic(0, SIZE)[5:-5]), limit=15))) == 15
+    hits = shop.search(encoded(synthetic(0, SIZE)[5:-5]), limit=15)
+    assert all(hit.id.startswith("shop/0") and hit.provisional for hit in hits)
     assert 1 <= len(attempts) <= 4
 
 

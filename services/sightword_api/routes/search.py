@@ -10,7 +10,6 @@ from sightword.errors import InvalidRequest
 from sightword.interface.inputs import Encoded, Stored
 from sightword.pictures.decode import to_jpeg
 from sightword.pictures.isolation import decode_query
-from sightword.runtime.kernels import one_thread_each
 from sightword.schema import Comparison, Hit, Query, SearchResult
 from sightword_api import forms, links, privacy
 from sightword_api.access import Access
@@ -94,8 +93,7 @@ def render(name: str, form: RenderForm) -> Response:
             example = Encoded(pictures.read(example.id), example.id)
         picture = decode_query(example.data, RENDER_SIDE, example.name, form.region, form.page)
         size = zip(SIZE_HEADERS, map(str, (picture.width, picture.height)), strict=True)
-        with one_thread_each:
-            jpeg = to_jpeg(picture.pixels, RENDER_SIDE)
+        jpeg = to_jpeg(picture.pixels, RENDER_SIDE)
         return Response(jpeg, mimetype="image/jpeg", headers=list(size))
 
     return service().searchers.submit(draw).result()

@@ -13,7 +13,7 @@ from sightword.interface.inputs import Example
 from sightword.interface.primitives import Rendition, Watcher
 from sightword.pictures.decode import to_jpeg
 from sightword.pictures.isolation import decode_query
-from sightword.runtime.kernels import one_thread_each
+from sightword.runtime.native import one_thread_each
 from sightword.schema import (
     Comparison,
     Edit,
@@ -251,8 +251,7 @@ class LocalCollection(Collection):
                 data = best_copy(repo, record)
             if rendition == "original":
                 return data
-            with one_thread_each:
-                return to_jpeg(decode_query(data, side, id, page=page).pixels, side)
+            return to_jpeg(decode_query(data, side, id, page=page).pixels, side)
 
         return self._reader.read(rendered)
 

@@ -11,7 +11,7 @@ import re
 import struct
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 FILTER = Image.Resampling.HAMMING  # shrinks about as sharply as bicubic, with half as many taps
 FILTER_RATIO = 2  # the last halving is left to the filter: averaging whole blocks would alias
+LEAST_INTERPOLATED = 256  # pixels; below this side, the filter takes no time
 STRIP_PIXELS = 2**20  # converted at a time, so that no second full-size copy is ever made
 BACKDROP_SIDE = 128  # the backdrop is chosen at one size, so that it is the same at every `side`
 RESULT_BYTES_PER_PIXEL = 12  # with the copies that resizing, converting and turning make
@@ -202,12 +203,20 @@ def clip(
 
 def to_jpeg(pixels: np.ndarray, side: int) -> bytes:
     """RGB pixels as a JPEG file with no metadata, whose longest side is at most `side`."""
-    import cv2  # twice as fast at this as Pillow, but the processes that only decode do without
-
     height, width, _ = pixels.shape
-    small = cv2.resize(pixels, _fitted(width, height, side), interpolation=cv2.INTER_AREA)
-    quality = cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY
-    return cv2.imencode(".jpg", cv2.cvtColor(small, cv2.COLOR_RGB2BGR), quality)[1].tobytes()
+    with _opencv() as cv2:  # twice as fast at this as Pillow
+        small = cv2.resize(pixels, _fitted(width, height, side), interpolation=cv2.INTER_AREA)
+        quality = cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY
+        return cv2.imencode(".jpg", cv2.cvtColor(small, cv2.COLOR_RGB2BGR), quality)[1].tobytes()
+
+
+@contextmanager
+def _opencv() -> Iterator[Any]:
+    """Safe beside a search. It is slow to load, and small pictures do without."""
+    from sightword.runtime.native import cv2, one_thread_each
+
+    with one_thread_each:
+        yield cv2
 
 
 def _fitted(width: int, height: int, side: int) -> Size:
@@ -266,7 +275,11 @@ def _shrink(image: Image.Image, box: Box, size: Size, scale: tones.Levels) -> Im
     if image.size == size and box == (0, 0, *size):
         return image
     ratios = (box[2] - box[0]) / size[0], (box[3] - box[1]) / size[1]
-    if image.mode in ("RGB", "L") and max(ratios) <= FILTER_RATIO:
+    if (
+        image.mode in ("RGB", "L")
+        and max(ratios) <= FILTER_RATIO
+        and max(size) >= LEAST_INTERPOLATED
+    ):
         return _interpolated(image, box[:2], ratios, size)
     return image.resize(size, FILTER, box, reducing_gap=FILTER_RATIO)
 
@@ -275,18 +288,15 @@ def _interpolated(
     image: Image.Image, corner: tuple[float, ...], ratios: tuple[float, float], size: Size
 ) -> Image.Image:
     """Up to a halving, within a level of what the filter gives, in a quarter of the time."""
-    import cv2  # slow to load, and a picture that is small already does without
-
     x, y = map(int, corner)
     right, bottom = np.minimum(np.ceil(np.multiply(size, ratios) + corner), image.size).tolist()
     part = (
         image if (x, y, right, bottom) == (0, 0, *image.size) else image.crop((x, y, right, bottom))
     )
     matrix = np.column_stack([np.diag(ratios), np.subtract(ratios, 1) / 2 + corner - (x, y)])
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    pixels = cv2.warpAffine(
-        np.asarray(part), matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE
-    )
+    with _opencv() as cv2:
+        how = {"flags": cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, "borderMode": cv2.BORDER_REPLICATE}
+        pixels = cv2.warpAffine(np.asarray(part), matrix, size, **how)
     return Image.fromarray(pixels)
 
 

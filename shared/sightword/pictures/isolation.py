@@ -38,9 +38,6 @@ TRUSTED_FORMATS = ("JPEG", "PNG")
 PIPE_BYTES = 2**20  # a decoded picture fits, so it is handed over in one go
 WIDE_PIPES = 8  # children that get such pipes: Linux allows a user 64 MB of pipes in all
 COMMAND = [sys.executable, "-P", "-m", child.__name__]
-ONE_THREAD = dict.fromkeys(
-    ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
-)
 
 
 def decode_apart(
@@ -127,7 +124,7 @@ class _Child:
             COMMAND,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | ONE_THREAD,
+            env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"},
             start_new_session=True,  # Ctrl-C is for the parent; the child ends with its input
         )
         assert self._process.stdin and self._process.stdout

@@ -2,13 +2,11 @@
 
 import itertools
 import logging
-import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from typing import Any, ClassVar, TypeVar, cast
 
-import cv2
 import numba
 import numpy as np
 from llvmlite import ir
@@ -16,7 +14,6 @@ from numba.core import cgutils
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 from numba.extending import intrinsic
-from threadpoolctl import OpenBLASController, ThreadpoolController
 
 from sightword.runtime import compiling
 
@@ -118,39 +115,3 @@ def prefetch(context: Any, array: Any, index: Any) -> Any:
         return context.get_dummy_value()
 
     return numba.void(array, numba.intp), generate
-
-
-class _OneThreadEach:
-    """Our threads already fill the cores; those of BLAS and OpenCV would only spin beside them.
-
-    The limit is the whole process's, so it is lifted whenever none of our threads is at work.
-    OpenCV's must not change during a call, so whatever uses it beside a search belongs inside.
-    """
-
-    def __init__(self) -> None:
-        self._lock, self._users = threading.Lock(), 0
-        self._libraries: list[Any] | None = None
-
-    def __enter__(self) -> None:
-        with self._lock:
-            self._users += 1
-            if self._users == 1:
-                if self._libraries is None:
-                    self._libraries = ThreadpoolController().select(user_api="blas").lib_controllers
-                self._before = cv2.getNumThreads(), [blas.num_threads for blas in self._libraries]
-                self._set(1, [1] * len(self._libraries))
-
-    def __exit__(self, *exception: object) -> None:
-        with self._lock:
-            self._users -= 1
-            if self._users == 0:
-                self._set(*self._before)
-
-    def _set(self, for_opencv: int, for_blas: list[int]) -> None:
-        cv2.setNumThreads(for_opencv)
-        for blas, count in zip(self._libraries or (), for_blas, strict=True):
-            blas.set_num_threads(count)
-        OpenBLASController.clear_controlling_thread()  # or it would ignore every other thread
-
-
-one_thread_each = _OneThreadEach()

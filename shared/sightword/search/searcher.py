@@ -68,16 +68,13 @@ class Search:
                 sightings = escalation.look_closer(self._look, gallery, first, hints)
             opinion = coming()
         gallery.expand({one.position for one in sightings if _is_another_view(one)})
+        is_provisional = (is_hard and quick) or any(one.is_unread for one in sightings)
         head = self._ranked(sightings, is_hard, opinion)
         verified = [one for one in head if one.verdict != "similar"]
         more = self._more_matches(sightings, verified) if glance.is_full(first) else ()
         ranking = self._each_picture_once(chain(verified, more, head, self._by_words()))
-        return [
-            one._replace(
-                provisional=(is_hard and quick) or bool(one.sighting and one.sighting.is_unread)
-            )
-            for one in islice(descending(ranking), limit)
-        ]
+        found = islice(descending(ranking), limit)
+        return [one._replace(provisional=is_provisional) for one in found]
 
     def _ranked(
         self, sightings: Sequence[Sighting], is_hard: bool, opinion: Opinion | None

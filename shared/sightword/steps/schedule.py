@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Literal, NamedTuple, Protocol
 
 from sightword.errors import Damaged
-from sightword.runtime.kernels import one_thread_each
+from sightword.runtime.native import one_thread_each
 from sightword.runtime.threads import ParallelMap
 from sightword.runtime.timing import stage
 from sightword.state import packs, results, vocabulary

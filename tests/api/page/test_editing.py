@@ -75,7 +75,7 @@ def test_no_way_out_drops_an_edit_without_asking(page, remote, console):
     expect(page.get_by_role("dialog")).to_have_count(2)
     assert_accessible(page)
     press(page, "Discard")
-    expect(page.get_by_role("dialog")).to_have_count(0)
+    expect(page.locator("dialog")).to_have_count(0)
     assert page.evaluate("dispatchEvent(new Event('beforeunload', {cancelable: true}))")
     assert remote.get("a").metadata["shop"] == "north"
 

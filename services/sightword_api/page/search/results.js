@@ -11,6 +11,7 @@ import { searchAddress } from "./query.js";
 import { belonging, things } from "./things.js";
 
 const MOST_FIELDS = 24; // on a card; the details have the rest
+const EAGER = 6;
 
 const VERDICTS = { duplicate: "Same picture", match: "Match", similar: "No match" };
 
@@ -91,9 +92,10 @@ function group(title, about, kind, cards) {
   return h("section", {}, top, h(`ul.cards.${kind}`, {}, cards));
 }
 
-function picture({ links, page }, alt, large = false) {
+/** The first of a group do not wait for the layout to show that they are in view. */
+function picture({ links, page }, alt, index, large = false) {
   const src = onPage(large ? links.view : links.preview, page);
-  return h("img", { src, alt, draggable: "false", loading: "lazy" });
+  return h("img", { loading: index < EAGER ? "eager" : "lazy", src, alt, draggable: "false" });
 }
 
 const name = (hit) => h("p.name", { title: hit.id }, h("bdi", {}, hit.id));
@@ -102,7 +104,7 @@ const searchLink = ({ id, page }) =>
   iconLink("search", `Search for ${id}`, searchAddress(id, page));
 
 /** A hit with its record. A lone one is shown large. */
-function recordCard(hit, _, { length }) {
+function recordCard(hit, index, { length }) {
   const { id, width, height, inliers, mirrored } = hit;
   const facts = [isMatch(hit) && inliers > 0 && count(inliers, "point"), mirrored && "mirrored"];
   const fields = Object.entries(hit.metadata);
@@ -112,7 +114,7 @@ function recordCard(hit, _, { length }) {
   const frame = h(
     "a.frame",
     { href: compare, title: "Compare" },
-    picture(hit, `What matched in ${id}`, length === 1),
+    picture(hit, `What matched in ${id}`, index, length === 1),
     svg(
       "svg",
       { viewBox: `0 0 ${width} ${height}`, "aria-hidden": "true" },
@@ -145,9 +147,9 @@ function recordCard(hit, _, { length }) {
   return belonging(h("li.card", {}, frame, about), thing);
 }
 
-function lookalikeCard(hit) {
+function lookalikeCard(hit, index) {
   const link = { href: changed({ details: hit.id }) };
-  const frame = h("a.frame", link, picture(hit, `Details of ${hit.id}`), pageBadge(hit));
+  const frame = h("a.frame", link, picture(hit, `Details of ${hit.id}`, index), pageBadge(hit));
   return h("li.card", {}, frame, h("div.about", {}, name(hit), searchLink(hit)));
 }
 
