@@ -164,3 +164,14 @@ def test_a_crop_with_few_keypoints_is_verified_by_its_pixels_and_a_changed_one_i
     assert (
         collection.compare(encoded(np.asarray(crop)), encoded(np.asarray(sky))).verdict == "similar"
     )
+
+
+def test_a_matched_view_lends_the_query_its_colours(collection):
+    def blue(pixels):
+        return encoded((pixels.mean(axis=2, keepdims=True) * (0.2, 0.4, 1)).astype(np.uint8))
+
+    collection.add(blue(synthetic(1, SIZE)[20:]), "view", {"side": "seen"})
+    collection.add(blue(synthetic(2, SIZE)), "back", {"side": "unseen"})
+    view, back = collection.search(jpeg(1, SIZE), quick=True)
+    (alone,) = collection.search(jpeg(1, SIZE), filter={"side": "unseen"}, quick=True)
+    assert view.verdict == "match" and back.id == alone.id and back.score > alone.score
