@@ -19,7 +19,7 @@ OF_THE_FILE = {Merit.RAW, Merit.DOCUMENT, Merit.CAMERA, Merit.EXTRAS, Merit.BYTE
 DESCENT = {Merit.EARLIER, Merit.UNBLOCKED}
 SURE = 2.5  # the evidence of descent that it takes to call a copy with more pixels an enlargement
 SLIGHT = 0.2  # evidence that is noise
-SOME = 0.5  # and that is not
+SOME = 1.0  # and that is more than added grain can feign
 MOST_PLACES = 12
 PAGE_SIDE = math.isqrt(MOST_PIXELS)
 
