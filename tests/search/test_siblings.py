@@ -8,7 +8,7 @@ import sightword
 from benchmarks import scenes
 from benchmarks.edits import HARDER_EDITS
 from sightword.errors import Unavailable
-from tests.samples import encoded, photo
+from tests.samples import DATA, encoded, needs_data, photo
 from tests.search.test_closer_look import verified
 
 ART = {"CAT": "chelsea.png", "CUP": "coffee.png", "ROCKET": "rocket.jpg"}
@@ -116,3 +116,10 @@ def test_two_dark_frames_are_not_duplicates(collection):
 def test_a_repeating_pattern_is_its_own_duplicate(collection):
     squares = encoded((np.indices((400, 500)) // 20).sum(axis=0).astype(np.uint8) % 2 * 255)
     assert collection.compare(squares, squares).verdict == "duplicate"
+
+
+@needs_data
+@pytest.mark.parametrize(("absent", "stored"), [(1167, 1163), (1397, 1392), (1399, 1395)])
+def test_two_discs_in_one_kind_of_case_do_not_match(collection, absent, stored):
+    a, b = (DATA / f"ukbench/images/ukbench{number:05}.jpg" for number in (absent, stored))
+    assert collection.compare(a, b).verdict == "similar"

@@ -9,7 +9,7 @@ import numpy as np
 
 from sightword.search import polygons
 from sightword.search.canvas import Canvas
-from sightword.search.fit import DETAILED, Fit
+from sightword.search.fit import Fit
 from sightword.search.gallery import Gallery
 from sightword.search.judgement import SIDE
 from sightword.search.leads import FIRM
@@ -124,8 +124,7 @@ def _is_overlaid(sighting: Sighting, gallery: Gallery) -> bool:
     if np.count_nonzero(fit.agreeing) < max(LEAST_AGREEING, AGREEING * fit.detailed.sum()):
         return False
     rows, columns = (slice(length // 4, length - length // 4) for length in fit.agreeing.shape)
-    either = fit.detailed | (fit.covered & (fit.seen.energy > 4 * DETAILED))
-    if fit.agreeing[rows, columns].sum() < IN_THE_MIDDLE * either[rows, columns].sum():
+    if fit.agreeing[rows, columns].sum() < IN_THE_MIDDLE * fit.either[rows, columns].sum():
         return False
     agreeing, detailed = (
         cv2.resize(cells.astype(np.float32), (DISTRICTS, DISTRICTS), interpolation=cv2.INTER_AREA)

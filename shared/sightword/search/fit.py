@@ -65,6 +65,11 @@ class Fit:
         energies = self._stored[self.agreeing]
         return _median(self.correlation[self.agreeing][energies >= _median(energies)])
 
+    @lazy
+    def either(self) -> np.ndarray:
+        """One or the other has detail."""
+        return self.detailed | (self.covered & (self.seen.energy > 4 * DETAILED))
+
     def crispness(self, area: np.ndarray) -> float:
         """Prints agree exactly or not at all, while parallax leaves much in between."""
         values = self.correlation[self.detailed & area]

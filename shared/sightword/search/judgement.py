@@ -15,7 +15,7 @@ from sightword.search.gallery import Gallery
 from sightword.search.ransac import TOLERANCE
 from sightword.search.siblings import Contender, is_seen_whole
 from sightword.search.sightings import Sighting, by_place
-from sightword.search.verification import verify_either_way
+from sightword.search.verification import core_of, verify_either_way
 
 SIDE = 320  # that of a stored preview, which costs next to nothing to read
 FINE_SIDE = 1280  # for small print, and for a tile of a large page
@@ -29,6 +29,10 @@ UPRIGHT = 0.015  # of its length, by which an edge may slant
 MANY_INLIERS = 40
 ONE_COLOUR = 0.3  # of a picture's pixels
 GAP, IN_GAPS = 0.1, 0.06  # of the inliers' span, and the share of keypoints so far from them all
+
+# See `_is_hollow`. Under a watermark about half of the cells agree, and in another case up to 0.3.
+FIRM_EVIDENCE = 3.0
+LEAST_AT_THE_CORE, AT_THE_CORE = 50, 0.35  # cells with detail, and the share of them that agree
 
 BLANK_DIFFERENCE = 4  # levels, between two copies of a picture with no detail
 
@@ -44,6 +48,9 @@ def judge(sightings: Iterable[Sighting], gallery: Gallery) -> None:
     )
     with stage("compare"):
         for place in by_place(likely):
+            while place and _is_hollow(place[0], gallery):
+                hollow = place.pop(0)
+                hollow.impression = hollow.verdict = "similar"
             pages: dict[tuple[int, int], Sighting] = {}
             for one in place:
                 best = pages.setdefault((gallery.picture(one.position), one.view.page), one)
@@ -56,6 +63,20 @@ def judge(sightings: Iterable[Sighting], gallery: Gallery) -> None:
                 _judge_place(
                     [one for one in pages.values() if one not in siblings[LEADERS:]], gallery
                 )
+
+
+def _is_hollow(sighting: Sighting, gallery: Gallery) -> bool:
+    """Whether a weak match is only of a frame, a case or a layout, around other content."""
+    if sighting.is_whole_frame or sighting.is_sibling or not sighting.view.is_whole:
+        return False
+    if sighting.verified.evidence >= FIRM_EVIDENCE:
+        return False
+    if (raster := gallery.raster(sighting.position, SIDE)) is None:
+        return False
+    canvas = Canvas(sighting, raster.zoom)
+    fit = Fit(canvas.query, canvas.lay(raster, sighting.transform)).refocused()
+    agreeing = fit.agreeing[canvas.mask(core_of(sighting.core)) & fit.either]
+    return len(agreeing) >= LEAST_AT_THE_CORE and bool(agreeing.mean() < AT_THE_CORE)
 
 
 def _judge_place(rivals: Sequence[Sighting], gallery: Gallery) -> None:

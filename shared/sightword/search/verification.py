@@ -37,23 +37,27 @@ class Verified:
     def inliers(self) -> int:
         return len(self.points)
 
-    @lazy
+    @property
     def is_match(self) -> bool:
+        return self.evidence >= ENOUGH_EVIDENCE
+
+    @lazy
+    def evidence(self) -> float:
         if self.inliers < LEAST_INLIERS:
-            return False
+            return 0
         hull_a, hull_b = hull(self.points[:, :2]), hull(self.points[:, 2:])
         if (span := min(1.0, area(hull_b) / max(area(self.overlap), 1e-9))) < LEAST_SPAN:
-            return False
+            return 0
         # Inliers along one line, as in a caption, allow a homography that squashes A onto it.
         in_a = polygons.mapped(self.overlap, polygons.inverse(self.homography))
         if area(hull_a) < LEAST_SPAN * area(in_a):
-            return False
-        core_a, core_b = _core(hull_a), _core(hull_b)
+            return 0
+        core_a, core_b = core_of(hull_a), core_of(hull_b)
         keypoints = min(_keypoints_in(self.a, core_a), _keypoints_in(self.b, core_b))
         share = np.count_nonzero(polygons.inside(self.points[:, 2:], core_b)) / (
             keypoints + CORE_DOUBT
         )
-        return bool(self.inliers * span**0.5 * min(share, FULL_CORE) >= ENOUGH_EVIDENCE)
+        return float(self.inliers * span**0.5 * min(share, FULL_CORE))
 
     @lazy
     def overlap(self) -> np.ndarray:
@@ -103,7 +107,7 @@ def verify_either_way(a: Geometry, b: Geometry) -> Verified:
     return Verified(a, b, False, homography, points)
 
 
-def _core(around: np.ndarray) -> np.ndarray:
+def core_of(around: np.ndarray) -> np.ndarray:
     centre = [
         sum(along) / len(along) / 2 + (min(along) + max(along)) / 4 for along in around.T.tolist()
     ]
