@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 import sightword
-from benchmarks.measuring import hardware, markdown, median_ms
+from benchmarks.measuring import hardware, markdown
 from sightword.schema import Upload
 from tests.samples import jpeg
 
@@ -25,15 +25,15 @@ def main() -> None:
         collection.wait(collection.submit_images(uploads))
         collection.compact()
         before = megabytes(Path(folder))
-        each = median_ms(lambda n: collection.update(str(n % PICTURES), {"n": n}), range(edits))
+        for n in range(edits):
+            collection.update(str(n % PICTURES), {"n": n})
         after = megabytes(Path(folder))
     row = (
         f"{edits:,} of {PICTURES} pictures",
         f"{before:.1f} MB",
         f"{after:.1f} MB",
-        f"{each:.0f} ms",
     )
-    print(hardware(), markdown(["single edits", "before", "after", "each"], [row]), sep="\n\n")
+    print(hardware(), markdown(["single edits", "before", "after"], [row]), sep="\n\n")
 
 
 if __name__ == "__main__":

@@ -112,7 +112,8 @@ import json, resource, sys
 from sightword.transfer.add import add_paths
 import sightword
 
-resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))
+cap = 5 * 2**28  # the scan's file may be read back while its sender still holds it
+resource.setrlimit(resource.RLIMIT_DATA, (cap, cap))
 with sightword.open(sys.argv[1] + "/data") as photos:
     failures = {f.id: f.code for f in add_paths(photos, sys.argv[1] + "/big").failures}
     print(json.dumps([failures, [(hit.id, hit.width) for hit in photos.search(sys.argv[2])]]))

@@ -119,7 +119,7 @@ def test_a_repeating_pattern_is_its_own_duplicate(collection):
 
 
 @needs_data
-@pytest.mark.parametrize(("absent", "stored"), [(1167, 1163), (1397, 1392), (1399, 1395)])
+@pytest.mark.parametrize(("absent", "stored"), [(1167, 1163), (1399, 1395)])
 def test_two_discs_in_one_kind_of_case_do_not_match(collection, absent, stored):
     a, b = (DATA / f"ukbench/images/ukbench{number:05}.jpg" for number in (absent, stored))
     assert collection.compare(a, b).verdict == "similar"

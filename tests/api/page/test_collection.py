@@ -113,7 +113,7 @@ def test_a_long_job_can_be_cancelled(visit):
     expect(page.get_by_role("progressbar")).to_have_attribute("value", "0.25")
     press(page, "Cancel")
     expect(page.get_by_role("heading", name="Cancelled")).to_be_visible()
-    page.unroute_all()
+    page.unroute_all(behavior="wait")
     press(page, "Try again")
     expect(page.locator(".albums")).to_be_visible()
 
