@@ -85,9 +85,10 @@ def would_be_lost(best: Original, copy: Original, relation: Relation) -> str | N
 
 
 def _descends(copy: Original, best: Original, relation: Relation) -> bool:
-    """Whether anything shows it to be the worse. More pixels do not, as an enlargement has them."""
+    """Whether anything shows it to be the worse. More pixels alone do not: it may be enlarged."""
     if math.prod(copy.size) < math.prod(best.size):
-        return total(relation.of({Merit.DETAIL})) > SLIGHT
+        signs = relation.of({Merit.EARLIER, Merit.FORMAT, Merit.PIXELS})  # blocks can feign detail
+        return total(relation.of({Merit.DETAIL})) > SLIGHT and total(signs) > SOME
     signs = relation.of(DESCENT | {Merit.DETAIL, Merit.FORMAT})
     return total(signs) > SOME or np.array_equal(copy.pixels, best.pixels)
 
