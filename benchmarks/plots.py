@@ -42,5 +42,5 @@ def _peers(axes, engines: list[str], rows: dict[str, list]) -> None:
 def _scale(axes, sizes: list[str], rows: dict[str, list]) -> None:
     for label in SEARCHES:
         name = label.removesuffix(", ms").replace("`", "")
-        axes.loglog([*map(_numbers, sizes)], rows[label], marker="o", label=name)
-    axes.set(xlabel="pictures", ylabel="milliseconds")
+        axes.semilogx([*map(_numbers, sizes)], rows[label], marker="o", label=name)
+    axes.set(xlabel="pictures", ylabel="milliseconds", ylim=0)
