@@ -21,13 +21,15 @@ export function clustersView({ collection }, leaving) {
   async function show({ groups, group }) {
     showing.abort();
     const { signal } = (showing = new AbortController());
+    // Closing the details goes back to an address that may still name the removed picture.
+    if (open?.removed.includes(group)) amend({ group: (group = open.ids[0]) });
     if (!open?.ids.includes(group)) {
       open = null;
       const json = { groups: Number(groups) || null };
       const clusters = await report(collection, "clusters", json, body, signal);
       const index = clusters.findIndex(({ ids }) => ids.includes(group));
       if (index < 0) return overview(clusters, groups);
-      open = { number: index + 1, ids: clusters[index].ids };
+      open = { number: index + 1, ids: clusters[index].ids, removed: [] };
     }
 
     const { number, ids } = open;
@@ -49,7 +51,7 @@ export function clustersView({ collection }, leaving) {
     if (open) {
       const removed = new Set(outcomes.map(({ id, status }) => status === "removed" && id));
       open.ids = open.ids.filter((id) => !removed.has(id));
-      if (removed.has(current().group)) amend({ group: open.ids[0] });
+      open.removed.push(...removed);
     }
     return show(current());
   }

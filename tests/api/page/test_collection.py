@@ -62,6 +62,8 @@ def test_a_cluster_stays_open_when_its_pictures_are_removed(visit, remote):
         press(page, "Remove")
         expect_tiles(page, members := members[1:])
         expect(page.get_by_role("heading", level=1)).to_have_text(title)
+        expect(page).not_to_have_url(re.compile("details="))
+    expect(page).to_have_url(re.compile(f"group={re.escape(members[0])}"))
     page.reload()
     expect(page.get_by_alt_text(members[0])).to_be_visible()
 
