@@ -30,3 +30,11 @@ def unmarked(id: str) -> str:
 
 def is_under(path: str, folder: str) -> bool:
     return path.startswith(folder) and folder in lineage(path)
+
+
+def is_named_as_copy(path: str) -> bool:
+    """As file managers and browsers name one: `a (1).jpg`, `a - Copy.jpg`, `Copy of a.jpg`."""
+    stem = posixpath.splitext(path.rpartition("/")[2])[0]
+    return (
+        re.search(r"(?i)\(\d{1,3}\)$|(?<![a-z])(copy|copie|copia|kopie)(?![a-z])", stem) is not None
+    )
