@@ -122,7 +122,7 @@ def test_an_upgraded_collection_is_closed_to_release_0_1_0(in_place):
     repo = driven.snapshot().repo
     pointer = repo.manifests.key(version := repo.manifests.head())
     for key in (pointer, repo.key("states", repo.manifests.read(version)["state"])):
-        assert driven.store.get(key).startswith(b"SIGHTWRD\2\0\0\0")
+        assert driven.store.get(key).startswith(b"SIGHTWRD\3\0\0\0")
 
 
 def test_a_manifest_with_unknown_fields_is_refused(in_place):

@@ -30,7 +30,7 @@ HEADERS = {
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
-FIELDS_PER_IMAGE = 5
+FIELDS_PER_IMAGE = 6
 # Room for the largest metadata with every character escaped.
 FIELD_BYTES = 8 * limits.METADATA_BYTES
 

@@ -28,6 +28,7 @@ def to_uploads(form: UploadForm) -> list[Upload]:
         _for_each(count, "metadata", form.metadata, ""),
         _for_each(count, "source", form.source, ""),
         _for_each(count, "replace", form.replace, False),
+        _for_each(count, "found", form.found, False),
         strict=True,
     )
     return [
@@ -38,9 +39,10 @@ def to_uploads(form: UploadForm) -> list[Upload]:
             metadata=_parsed("metadata", metadata),
             source=_parsed("source", source),
             replace=replace,
+            found=found,
             data=_content(file),
         )
-        for file, id, metadata, source, replace in columns
+        for file, id, metadata, source, replace, found in columns
     ]
 
 

@@ -79,6 +79,11 @@ class UploadForm(Request):
     metadata: list[str] = Field([], description="A JSON object.")
     replace: list[bool] = Field([], description="Replace a different picture that has this id.")
     source: list[str] = Field([], description="A `Source` as JSON. It is recorded, never read.")
+    found: list[bool] = Field(
+        [],
+        description="It was found in a folder, and not named by the user: the picture that it "
+        "replaces becomes missing, and it does not bring back a removed one.",
+    )
 
 
 class SearchForm(Query):

@@ -8,6 +8,7 @@ BATCH_IDS = 10_000  # in one removal, metadata edit or look-up
 ID_LENGTH = 1024  # characters
 SOURCE_LENGTH = 4096  # characters, as the longest path on Linux
 NAME_LENGTH = 64  # of a collection
+LABEL_LENGTH = 128  # of the name of a machine or a disk
 METADATA_BYTES = 64 * 1024  # as JSON
 METADATA_DEPTH = 32
 HITS = 10_000  # the largest `limit`, of a search or a page

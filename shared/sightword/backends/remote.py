@@ -72,6 +72,7 @@ class RemoteCollection(Collection):
                 ("metadata", "" if upload.metadata is None else to_json(upload.metadata).decode()),
                 ("source", upload.source.model_dump_json() if upload.source else ""),
                 ("replace", str(upload.replace)),
+                ("found", str(upload.found)),
             ]
         return Job.model_validate_json(self._call("POST", "/images", form=fields))
 

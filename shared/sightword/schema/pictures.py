@@ -8,6 +8,7 @@ from sightword import limits
 from sightword.schema.base import Id, Metadata, Request, Schema, SourcePath, omitted_when_none
 
 Sha256 = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+Label = Annotated[str, Field(max_length=limits.LABEL_LENGTH)]
 
 
 class Info(Request):
@@ -22,7 +23,7 @@ class Info(Request):
 
 
 class Sidecar(Request):
-    """The XMP file beside a picture's file."""
+    """The file beside a picture's file that describes it."""
 
     modified: str = Field(max_length=64)  # opaque
     info: Info
@@ -36,11 +37,15 @@ class Sidecar(Request):
 
 
 class Source(Request):
-    """The file that a picture was read from. Size and time let a rerun skip reading it."""
+    """The file that a picture was read from. Size and times let a rerun skip reading it."""
 
     path: SourcePath
     size: Annotated[int, Field(ge=0)]
     modified: str = Field(max_length=64)  # opaque: nanoseconds for a file, the ETag in a bucket
+    changed: Label | None = omitted_when_none()  # as `modified`, but no program can set it back
+    # What the path led to. Two machines, or two cards in one reader, can have the same paths.
+    machine: Label | None = omitted_when_none()
+    disk: Label | None = omitted_when_none()
     sidecar: Sidecar | None = omitted_when_none()
 
 
@@ -52,6 +57,9 @@ class Upload(Request):
     source: Source | None = None
     replace: bool = False
     in_place: bool = False  # read the original from `source` in future; embedded only
+    # Found in a folder, and not named by the user. So the picture that it replaces becomes
+    # missing, and it does not bring back a removed one.
+    found: bool = False
 
 
 class Edit(Request):
@@ -107,7 +115,7 @@ class Links(Schema):
 
     preview: str
     view: str
-    original: str
+    original: str | None = omitted_when_none()
 
 
 class Record(Schema):
@@ -124,6 +132,7 @@ class Record(Schema):
     info: Info = Field(default_factory=Info)
     pages: int = 1
     missing: str | None = None  # since when, if its file has vanished
+    dismissed: bool = False  # it is missing because a user removed it, so no file brings it back
     detached: bool = False  # it stays, whatever a sync finds at its source
     links: Links | None = omitted_when_none()
 

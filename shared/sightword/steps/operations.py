@@ -154,15 +154,21 @@ class Changes(Draft):
         match move.action:
             case "vanish":
                 update = {"missing": old.missing or self._time}
+                update["dismissed"] = old.dismissed or move.dismiss
                 if move.dismiss:
                     self._dismiss(old, True)
             case "restore" if old.missing:
-                update = {"missing": None, "detached": old.source is not None}
+                update = {"missing": None, "dismissed": False, "detached": old.source is not None}
                 self._dismiss(old, False)
             case "detach":
                 update = {"detached": True}
             case "move":
-                update = {"id": move.to or old.id, "missing": None, "detached": False}
+                update = {
+                    "id": move.to or old.id,
+                    "missing": None,
+                    "dismissed": False,
+                    "detached": False,
+                }
                 # As in `amended`, an in-place picture is not to be read from another path.
                 if move.source and (not old.in_place or _same_path(old.source, move.source)):
                     update["source"] = move.source
@@ -239,7 +245,7 @@ def amended(record: StoredRecord, amend: Amend) -> StoredRecord:
             _check_expected(record, amend.expected, metadata)
         changes["metadata"] = checked(Edit, id=record.id, metadata=metadata).metadata
     if amend.sha256:
-        changes["missing"] = None
+        changes |= {"missing": None, "dismissed": False}
         changes["detached"] = not amend.source and (record.detached or bool(record.missing))
     # The source of an in-place picture gets read, so only another in-place add may move it.
     if amend.source and (amend.in_place or not record.in_place):

@@ -107,7 +107,7 @@ def _operation(upload: Upload) -> Operation:
         return Refused(
             id=id, outcome=Outcome(id=id, status="failed", error=str(error), code=error.code)
         )
-    options = {key: getattr(upload, key) for key in ("metadata", "source", "replace", "in_place")}
+    options = {k: v for k, v in upload if k not in ("data", "id", "name")}
     return Add(id=id, name=name, sha256=sha256, size=len(upload.data), **options)
 
 

@@ -23,7 +23,7 @@ import numpy as np
 from sightword.errors import Damaged, NewerFormat
 from sightword.storage.store import Chunks, Missing, Store
 
-FORMAT = 2
+FORMAT = 3
 FORMAT_1_NAMES = {  # of the arrays that have other names now
     "appearance": "global_descriptor",
     **{f"look{end}": f"embedding{end}" for end in ("", ".offsets")},

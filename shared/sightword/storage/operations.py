@@ -17,6 +17,7 @@ class Add(Schema):
     source: Source | None = None
     replace: bool = False
     in_place: bool = False
+    found: bool = False
 
 
 class Amend(Schema):
