@@ -102,6 +102,15 @@ class Server:
             reply["sizes"] = [reader.size(frame) for frame in range(reader.pages)]
         if request.get("count"):
             reply["frames"] = reader.count_frames()
+        if request.get("inventory"):
+            from sightword.pictures.contents import contents_of
+
+            reserve(2 * len(reader.data))
+            reply["contents"] = contents_of(reader)
+        if request.get("samples"):
+            from sightword.pictures.contents import samples_of
+
+            reply["samples"] = samples_of(reader, reserve)
         if reader.pages > 1 or reply.get("frames", 1) > 1:
             self._held = reader
         return reply, pictures

@@ -7,6 +7,7 @@ import io
 import re
 import struct
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -108,14 +109,8 @@ def read_xmp(data: bytes) -> Statements:
 
 def read_iptc(data: bytes) -> Statements:
     datasets: dict[tuple[int, int], list[bytes]] = defaultdict(list)
-    place = 0
-    while data[place : place + 1] == b"\x1c" and place + 5 <= min(len(data), IPTC_BYTES):
-        record, number, size = struct.unpack_from(">BBH", data, place + 1)
-        place += 5
-        if (digits := size - 0x8000) >= 0:  # the size is in the next few bytes
-            size, place = int.from_bytes(data[place : place + digits]), place + digits
-        datasets[record, number].append(data[place : place + min(size, IPTC_BYTES)])
-        place += size
+    for key, value, _ in datasets_in(data):
+        datasets[key].append(value[:IPTC_BYTES])
     encoding = "utf-8" if IPTC_UTF8 in datasets[IPTC_CHARSET] else "cp1252"
 
     def texts(key: tuple[int, int]) -> list[str]:
@@ -125,6 +120,17 @@ def read_iptc(data: bytes) -> Statements:
     for number, field in IPTC_DATASETS.items():
         statements[field] = statements.get(field) or texts((2, number))
     return statements
+
+
+def datasets_in(iptc: bytes) -> Iterator[tuple[tuple[int, int], bytes, int]]:
+    """Each one's record and number, its value, and where it ends."""
+    place = 0
+    while iptc[place : place + 1] == b"\x1c" and place + 5 <= min(len(iptc), IPTC_BYTES):
+        record, number, size = struct.unpack_from(">BBH", iptc, place + 1)
+        place += 5
+        if (digits := size - 0x8000) >= 0:  # the size is in the next few bytes
+            size, place = int.from_bytes(iptc[place : place + digits]), place + digits
+        yield (record, number), iptc[place : place + size], (place := place + size)
 
 
 def read_exif(first: Directory) -> Statements:
@@ -146,14 +152,19 @@ def read_exif(first: Directory) -> Statements:
     }
 
 
-def _rdf(data: bytes) -> ElementTree.Element:
-    """Whatever follows it is padding, which need not be XML."""
+def check_xmp(data: bytes) -> None:
+    """Raises `ValueError` if parsing it could take too much."""
     if len(data) > XMP_BYTES:
         raise ValueError(f"it takes more than the limit of {XMP_BYTES:,} bytes")
     if data.count(b"<") + data.count(b"=") > XMP_NODES:
         raise ValueError(f"it has more than the limit of {XMP_NODES:,} tags and attributes")
     if b"<!ENTITY" in data.replace(b"\0", b""):
         raise ValueError("it declares entities")
+
+
+def _rdf(data: bytes) -> ElementTree.Element:
+    """Whatever follows it is padding, which need not be XML."""
+    check_xmp(data)
     try:
         for _, element in ElementTree.iterparse(io.BytesIO(data.lstrip(b" \t\r\n"))):
             if element.tag == RDF + "RDF":

@@ -20,6 +20,7 @@ from sightword import errors
 from sightword.pictures import child, formats
 from sightword.pictures.budget import Budget
 from sightword.pictures.child import SMALL_BYTES, Message
+from sightword.pictures.contents import Contents
 from sightword.pictures.decode import Picture, opened, render
 from sightword.pictures.readers.base import Size
 from sightword.runtime.threads import cores
@@ -85,6 +86,15 @@ def describe_apart(data: bytes, side: int, name: str) -> tuple[Picture, Info, li
 
 def info_apart(data: bytes, name: str) -> Info:
     return Info(**_pool.ask(data, name, describe=True)["info"])
+
+
+def contents_apart(data: bytes, name: str) -> Contents:
+    return Contents(*_pool.ask(data, name, inventory=True)["contents"])
+
+
+def samples_apart(data: bytes, name: str) -> str:
+    """As `contents.samples_of`."""
+    return _pool.ask(data, name, samples=True)["samples"]
 
 
 def regions_apart(

@@ -1,7 +1,7 @@
 """The directories of tags that TIFF, EXIF and most camera raw files are made of.
 
-A value is read only when it is asked for, so damage elsewhere does no harm, and a tag that is not
-wanted, such as the location, is never touched. What is damaged reads as absent.
+A value is read only when it is asked for, so damage elsewhere does no harm. What is damaged reads
+as absent.
 """
 
 from __future__ import annotations
@@ -10,6 +10,7 @@ import struct
 from collections.abc import Iterator
 from contextlib import suppress
 from enum import IntEnum
+from itertools import islice
 
 ENTRIES = 1024  # of one directory; real ones have under 200
 NUMBERS = 64  # read of one tag
@@ -53,21 +54,25 @@ class Directory:
     def __init__(self, data: bytes, start: int | None = None) -> None:
         """The directory at `start`, or else the first."""
         self._data, self.order = data, "<" if data.startswith(b"II") else ">"
-        is_big = b"+" in data[2:4]
-        self.pointer, count = ("Q", "Q") if is_big else ("I", "H")
+        self.pointer, self._count = ("Q", "Q") if b"+" in data[2:4] else ("I", "H")
         self._entries: dict[int, tuple[int, int, int]] = {}  # type, count, the value's place
         self.start = self.size = self.next = 0  # in bytes
         with suppress(struct.error, OverflowError):
             width = struct.calcsize(self.pointer)
             self.start = self._read(self.pointer, width)[0] if start is None else start
-            place = self.start + struct.calcsize(count)
-            for _ in range(min(self._read(count, self.start)[0], ENTRIES) if self.start else 0):
-                tag, kind, length = self._read(f"HH{self.pointer}", place)
+            for tag, kind, length, place in islice(self.entries(), ENTRIES):
                 if tag in WANTED:
-                    self._entries[tag] = kind, length, place + 4 + width
-                place += 4 + 2 * width
-                self.size = place - self.start
-            self.next = self._read(self.pointer, place)[0] if self.size else 0
+                    self._entries[tag] = kind, length, place
+                self.size = place + width - self.start
+            self.next = self._read(self.pointer, self.start + self.size)[0] if self.size else 0
+
+    def entries(self) -> Iterator[tuple[int, int, int, int]]:
+        """Every tag, with its type, its count, and the place of its value or of a pointer to it."""
+        width, place = struct.calcsize(self.pointer), self.start + struct.calcsize(self._count)
+        for _ in range(self._read(self._count, self.start)[0] if self.start else 0):
+            tag, kind, length = self._read(f"HH{self.pointer}", place)
+            yield tag, kind, length, place + 4 + width
+            place += 4 + 2 * width
 
     def __contains__(self, tag: int) -> bool:
         return tag in self._entries

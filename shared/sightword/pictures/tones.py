@@ -17,6 +17,7 @@ FAINT_ON_WHITE = 4
 SAME_COLOUR = 3  # a profile that moves no level further than this is sRGB under another name
 
 Levels = tuple[float, float]  # the values of black and white
+Transform = Callable[[Image.Image], Image.Image]
 
 
 def levels(low: float, high: float, *, exact: bool) -> Levels:
@@ -75,22 +76,34 @@ def srgb(image: Image.Image, profile: bytes | None, behind: int) -> Image.Image:
     return image if image.mode == "RGB" else image.convert("RGB")
 
 
+def is_srgb(profile: bytes) -> bool:
+    transform = _to_srgb(profile, "RGB")
+    return bool(transform and not _moves_colours(transform, "RGB"))
+
+
 def _edges(grey: np.ndarray) -> float:
     return sum(float(np.abs(np.diff(grey, axis=axis)).sum()) for axis in (0, 1))
 
 
 @lru_cache(maxsize=16)
-def _transform(profile: bytes, mode: str) -> Callable[[Image.Image], Image.Image] | None:
+def _transform(profile: bytes, mode: str) -> Transform | None:
     """From an ICC profile to sRGB, unless it changes nothing, is damaged or is for another mode."""
+    transform = _to_srgb(profile, mode)
+    return transform if transform and _moves_colours(transform, mode) else None
+
+
+def _to_srgb(profile: bytes, mode: str) -> Transform | None:
     from PIL import ImageCms
 
     try:
-        transform = ImageCms.buildTransform(
-            io.BytesIO(profile), ImageCms.createProfile("sRGB"), mode, "RGB"
-        )
+        srgb = ImageCms.createProfile("sRGB")
+        return ImageCms.buildTransform(io.BytesIO(profile), srgb, mode, "RGB").apply
     except ImageCms.PyCMSError:
         return None
+
+
+def _moves_colours(transform: Transform, mode: str) -> bool:
     colours = np.indices((6, 6, 6), np.uint8).reshape(3, 1, -1).transpose(1, 2, 0) * 51
     probe = Image.fromarray(colours).convert(mode)
-    moved = np.asarray(transform.apply(probe), int) - np.asarray(probe.convert("RGB"))
-    return transform.apply if np.abs(moved).max() > SAME_COLOUR else None
+    moved = np.asarray(transform(probe), int) - np.asarray(probe.convert("RGB"))
+    return bool(np.abs(moved).max() > SAME_COLOUR)

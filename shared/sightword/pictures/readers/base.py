@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
+import numpy as np
 from PIL import Image
 
 from sightword import limits
@@ -22,6 +23,13 @@ class Raster(NamedTuple):
     orientation: int = 1  # as EXIF numbers them
     profile: bytes | None = None  # ICC
     extent: tuple[float, float] | None = None  # how much of `image` it fills, if not all
+
+
+class Samples(NamedTuple):
+    """A frame's values, exactly as the file stores them."""
+
+    values: np.ndarray
+    meaning: object  # whatever else it takes to show them, such as a palette
 
 
 class Reader(ABC):
@@ -47,6 +55,15 @@ class Reader(ABC):
     @abstractmethod
     def raster(self, frame: int, reduction: float) -> Raster:
         """The frame, which may be up to `reduction` times smaller each way if that saves work."""
+
+    def samples(self, frame: int) -> Samples:
+        """Raises `ValueError` if they cannot be had exactly."""
+        if self.is_deep:
+            raise ValueError("it is read at 8 bits only")
+        whole = self.raster(frame, 1).image
+        image = whole.crop((0, 0, *whole.size))
+        meaning = image.mode, image.getpalette(None), image.info.get("transparency")
+        return Samples(np.asarray(image), meaning)
 
     def statements(self) -> list[Statements]:
         """What the file says about itself."""

@@ -88,14 +88,8 @@ class Jpeg(PillowReader):
     @cached_property
     def _other_starts(self) -> list[int]:
         """Of the pictures that follow the first, such as a stereo pair's second, but no preview."""
-        index = Directory(self.image.info.get("mp", b""))
-        entries = index.raw(Tag.MULTI_PICTURE_ENTRIES, ENTRY * OTHERS)
-        whole = entries[ENTRY : len(entries) // ENTRY * ENTRY]
-        return [
-            self.image.info["mpoffset"] + start
-            for kind, _, start, _ in struct.iter_unpack(index.order + "4I", whole)
-            if (kind >> 16) % 256 != PREVIEW
-        ]
+        later = later_pictures(self.image.info.get("mp", b""))
+        return [self.image.info["mpoffset"] + start for start, _, preview in later if not preview]
 
     def _decoded(self, data: bytes, reduction: float) -> Raster:
         image, divisor = _File(io.BytesIO(data)), _divisor(reduction)
@@ -128,6 +122,17 @@ class Jpeg(PillowReader):
                 pieces.append(data[kept : marker.start()])
                 kept = place
         raise ValueError("it is full of stray markers")
+
+
+def later_pictures(index: bytes) -> list[tuple[int, int, bool]]:
+    """Each one's distance from this multi-picture index, its size, and whether it is a preview."""
+    directory = Directory(index)
+    entries = directory.raw(Tag.MULTI_PICTURE_ENTRIES, ENTRY * OTHERS)
+    whole = entries[ENTRY : len(entries) // ENTRY * ENTRY]
+    return [
+        (start, size, (kind >> 16) % 256 == PREVIEW)
+        for kind, size, start, _ in struct.iter_unpack(directory.order + "4I", whole)
+    ]
 
 
 def _divisor(reduction: float) -> int:

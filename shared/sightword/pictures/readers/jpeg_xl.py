@@ -1,6 +1,5 @@
 """JPEG XL. Its decoder tells nothing until it has decoded all, so the header is read here."""
 
-import struct
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
@@ -10,12 +9,12 @@ from PIL import Image
 
 from sightword.errors import BadImage
 from sightword.pictures import info, tones
+from sightword.pictures.boxes import boxes
 from sightword.pictures.readers.base import COSTLY_PIXELS, Raster, Reader, Size, upright
 from sightword.pictures.readers.jpeg import Jpeg
 
 CODESTREAM = b"\xff\x0a"
 HEADER_BYTES = 64
-BOXES = 1000  # that are looked at
 HDR_PROFILE = "_PeQ".encode("utf-16-be")  # in the name that libjxl gives it
 RATIOS = ((1, 1), (12, 10), (4, 3), (3, 2), (16, 9), (5, 4), (2, 1))
 
@@ -133,12 +132,5 @@ def _codestream(data: bytes) -> bytes:
 
 
 def _boxes(data: bytes) -> Iterator[tuple[bytes, memoryview]]:
-    start = len(data) if data.startswith(CODESTREAM) else 0
-    for _ in range(BOXES):
-        if start + 8 > len(data):
-            return
-        (length, kind), body = struct.unpack_from(">I4s", data, start), start + 8
-        if length == 1:
-            length, body = int.from_bytes(data[body : body + 8]), body + 8
-        start += max(8, length or len(data))
-        yield kind, memoryview(data)[body:start]
+    for box in () if data.startswith(CODESTREAM) else boxes(data):
+        yield box.kind, memoryview(data)[box.body : box.end]

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from sightword.pictures import formats, info
-from sightword.pictures.readers.base import Raster
+from sightword.pictures.readers.base import Raster, Samples
 from sightword.pictures.readers.pillow import Animation
 from sightword.pictures.tiff import Directory
 
@@ -29,7 +29,7 @@ class Png(Animation):
         self.is_deep = data[24:25] == b"\x10"
         self._extras: dict[bytes, tuple[bytes, bytes]] = {}  # kind and body, by keyword or kind
         pieces, kept = [], 0
-        for start, kind, end in _chunks(data):
+        for start, kind, end in chunks(data):
             if kind not in PICTURE_CHUNKS:
                 pieces.append(memoryview(data)[kept:start])
                 kept = end
@@ -56,6 +56,13 @@ class Png(Animation):
     def raster(self, frame: int, reduction: float) -> Raster:
         return super().raster(frame, reduction)._replace(profile=self._extra(b"iCCP") or None)
 
+    def samples(self, frame: int) -> Samples:
+        if not self.is_deep or self.image.is_animated:
+            return super().samples(frame)
+        from imagecodecs import png_decode
+
+        return Samples(png_decode(self._picture), "PNG")
+
     def blocks(self) -> info.Blocks:
         iptc = self._raw_profile(b"iptc")
         if PHOTOSHOP_IPTC in iptc:
@@ -72,11 +79,7 @@ class Png(Animation):
             self._extras[kind] = kind, rest if kind == b"iCCP" else body
 
     def _extra(self, key: bytes) -> bytes:
-        kind, body = self._extras.get(key, (b"", b""))
-        if kind == b"iTXt":  # a flag and a method of compression, a language, and a translation
-            is_packed, body = body.startswith(b"\1"), body[2:].split(b"\0", 2)[-1]
-            return _inflated(body) if is_packed else body
-        return _inflated(body[1:]) if kind in (b"zTXt", b"iCCP") else body
+        return unpacked(*self._extras.get(key, (b"", b"")))
 
     def _raw_profile(self, name: bytes) -> bytes:
         return formats.from_raw_profile(self._extra(RAW_PROFILE + name).decode("latin-1"))
@@ -86,7 +89,7 @@ class Png(Animation):
         return exif.removeprefix(b"Exif\0\0")
 
 
-def _chunks(data: bytes) -> Iterator[tuple[int, bytes, int]]:
+def chunks(data: bytes) -> Iterator[tuple[int, bytes, int]]:
     """The start, kind and end of each, as far as they are whole."""
     start = SIGNATURE
     for _ in range(CHUNKS):
@@ -98,6 +101,14 @@ def _chunks(data: bytes) -> Iterator[tuple[int, bytes, int]]:
         yield start, kind, min(end := start + 12 + length, len(data))
         start = end
     raise ValueError(f"it has more than {CHUNKS:,} chunks")
+
+
+def unpacked(kind: bytes, body: bytes) -> bytes:
+    """The text or profile that follows a chunk's keyword."""
+    if kind == b"iTXt":  # a flag and a method of compression, a language, and a translation
+        is_packed, body = body.startswith(b"\1"), body[2:].split(b"\0", 2)[-1]
+        return _inflated(body) if is_packed else body
+    return _inflated(body[1:]) if kind in (b"zTXt", b"iCCP") else body
 
 
 def _inflated(data: bytes) -> bytes:

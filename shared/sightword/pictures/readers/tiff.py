@@ -10,12 +10,12 @@ from PIL import Image
 
 from sightword import limits
 from sightword.pictures import info, tones
-from sightword.pictures.readers.base import Raster, Reader, Size, upright
+from sightword.pictures.readers.base import Raster, Reader, Samples, Size, upright
 from sightword.pictures.tiff import Directory, Tag, directories
 
 NOT_A_PAGE = 0b101  # the bits of a subfile type that mark a thumbnail and a mask
 DIRECTORIES = 8 * limits.PAGES  # each page may have a few of those
-WHITE_IS_ZERO, GREY, RGB = 0, 1, 2  # photometric interpretations
+WHITE_IS_ZERO, GREY, RGB, PALETTE = 0, 1, 2, 3  # photometric interpretations
 PREMULTIPLIED, ALPHA = 1, 2  # kinds of extra sample
 PROFILE_BYTES = 2**24
 STRIP_VALUES = 2**20  # converted at a time
@@ -68,7 +68,20 @@ class Tiff(Reader):
                 image.info.pop("xmp", None)  # whose orientation Pillow would follow
                 image.load()  # which turns it upright
                 return Raster(image, 1, profile)
-        return Raster(_eight_bit(self._samples(page), page), page.orientation, profile)
+        return Raster(_eight_bit(self._values(page), page), page.orientation, profile)
+
+    def samples(self, frame: int) -> Samples:
+        page = self._pages[frame]
+        if (
+            not self.is_deep
+            and page.number(Tag.SAMPLES, 1) in (1, 3)
+            and Tag.EXTRA_SAMPLES not in page
+        ):
+            return super().samples(frame)
+        meaning = [page.numbers(tag) for tag in (Tag.PHOTOMETRIC, Tag.BITS, Tag.EXTRA_SAMPLES)]
+        if page.number(Tag.PHOTOMETRIC) == PALETTE:
+            raise ValueError("its palette is not read")
+        return Samples(self._values(page), meaning)
 
     def statements(self) -> list[info.Statements]:
         return info.statements_in(info.Blocks(self.data))
@@ -87,7 +100,7 @@ class Tiff(Reader):
         self._file.seek(0)
         return self._file
 
-    def _samples(self, page: Directory) -> np.ndarray:
+    def _values(self, page: Directory) -> np.ndarray:
         """As (rows, columns, samples), for the depths and layouts that Pillow lacks or clips."""
         from tifffile import TiffFile
 
