@@ -21,7 +21,8 @@ ENV PATH=/opt/sightword/bin:$PATH \
     PYTHONUNBUFFERED=1 \
     HF_HOME=/var/cache/sightword/.hub \
     NUMBA_CACHE_DIR=/var/cache/kernels \
-    SIGHTWORD_CACHE=/var/cache/sightword
+    SIGHTWORD_CACHE=/var/cache/sightword \
+    SIGHTWORD_MACHINE=container
 USER 10001:10001
 RUN portable python -m sightword.backends.precompile
 ENTRYPOINT ["portable"]

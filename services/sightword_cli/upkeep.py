@@ -79,19 +79,27 @@ def compact(session: Session) -> None:
 def backup(
     session: Session,
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new folder for the copy.")],
-) -> None:
+) -> bool:
     """Copy a data folder, even while it is in use. The copy is a data folder itself."""
     if not isinstance(data := session.location, Path):
         raise typer.BadParameter("backup needs a data folder, not a URL; give --data")
     from sightword.steps.backup import copy
     from sightword.storage.folder import FolderStore
 
-    sizes: list[int] = []
-    names = copy(FolderStore(data.expanduser()), FolderStore(folder.expanduser()), sizes.append)
+    made = copy(FolderStore(data.expanduser()), FolderStore(folder.expanduser()))
+    for fault in made.faults:
+        output.error(fault)
+    if made.in_place:
+        pictures = output.counted(made.in_place, "picture")
+        output.note(f"warning: the copy has no original of {pictures}, added with --in-place")
     if session.json:
-        output.json({"collections": names, "bytes": sum(sizes)})
+        counts = {"bytes": made.size, "in_place": made.in_place}
+        output.json({"collections": made.collections, "faults": made.faults} | counts)
     else:
-        output.line(f"{output.counted(len(names), 'collection')} copied, {output.size(sum(sizes))}")
+        copied = f"{output.counted(len(made.collections), 'collection')} copied"
+        faults = f"; {output.counted(len(made.faults), 'file')} lost or damaged" * bool(made.faults)
+        output.line(f"{copied}, {output.size(made.size)}{faults}")
+    return not made.faults
 
 
 def cancel(

@@ -6,7 +6,7 @@ from sightword.errors import InvalidRequest
 from sightword.schema import Edit
 from sightword.steps import backup
 from sightword.storage.folder import FolderStore
-from tests.driving import Crash, Driven
+from tests.driving import HARM, Crash, Driven
 
 
 @pytest.fixture
@@ -38,7 +38,7 @@ def test_a_backup_is_whole_although_writes_and_compaction_go_on(driven, tmp_path
             driven.done(driven.task("compact"))
 
     target.before_write = meanwhile
-    assert backup.copy(FolderStore(driven.store.root), target) == ["default"]
+    assert backup.copy(FolderStore(driven.store.root), target).collections == ["default"]
     ids = Driven(target.root).ids()
     assert len(ids) > 2  # the first version's files were taken from under it
     assert_restores(target.root, ["p1", "p2", "p10", "p15", "p19"][: len(ids)])
@@ -55,3 +55,17 @@ def test_one_that_was_cut_short_is_empty_until_it_is_resumed(driven, tmp_path):
     assert_restores(cut.store.root, ["p0", "p1", "p2"])
     with pytest.raises(InvalidRequest, match="holds collections already"):
         backup.copy(driven.store, FolderStore(cut.store.root))
+
+
+@pytest.mark.parametrize("harm", HARM)
+def test_a_lost_or_damaged_original_is_named(driven, tmp_path, harm):
+    HARM[harm](driven.files("images")[1])
+    (fault,) = backup.copy(driven.store, FolderStore(tmp_path / "copy")).faults
+    assert fault.startswith("default: the original of p1 is")
+    assert Driven(tmp_path / "copy").finds(2) == {"p2"}
+
+
+def test_so_is_any_other_damaged_file(driven, tmp_path):
+    HARM["flipped"](pack := driven.files("packs")[0])
+    (fault,) = backup.copy(driven.store, FolderStore(tmp_path / "copy")).faults
+    assert pack.name in fault

@@ -103,7 +103,7 @@ def test_a_lost_original_is_named_and_replacing_it_mends_it(driven):
 
 def test_a_store_from_a_newer_release_is_refused_by_name(driven):
     path = driven.files("manifest")[-1]
-    path.write_bytes(path.read_bytes().replace(b"SIGHTWRD\x02", b"SIGHTWRD\x07"))
+    path.write_bytes(path.read_bytes().replace(b"SIGHTWRD\x03", b"SIGHTWRD\x07"))
     for use in (driven.ids, lambda: driven.add(9)):
         with pytest.raises(NewerFormat, match="format 7"):
             use()

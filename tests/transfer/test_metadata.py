@@ -31,6 +31,14 @@ def test_row_numbers_do_not_pass_for_names(tmp_path):
     assert edits == {"shop/2.jpg": {"id": "1"}}
 
 
+@pytest.mark.parametrize(
+    "text", ["file,price,goes with\n1,12,2.jpg", "id,price,image\nshop/1.jpg,12,2.jpg"]
+)
+def test_a_picture_that_another_column_mentions_is_not_described(tmp_path, text):
+    edits, _ = apply(tmp_path, text)
+    assert list(edits) == ["shop/1.jpg"] and edits["shop/1.jpg"]["price"] == "12"
+
+
 def test_the_naming_column_may_have_any_heading(tmp_path):
     edits, _ = apply(tmp_path, "Name;Bilddatei\nStuhl;2.jpg\n")
     assert edits == {"shop/2.jpg": {"Name": "Stuhl"}}
@@ -64,6 +72,9 @@ def test_rows_that_cannot_be_used_are_reported(tmp_path):
     ("text", "cause"),
     [
         ("file,k\nno.jpg,1", "no row of"),
+        ("file,goes with\nchair,2.jpg", "no row of"),
+        ("sku,goes with\n1,2.jpg", "both name pictures"),
+        ("file,image\n1.jpg,2.jpg", "both name pictures"),
         ("file,k\n", "holds no metadata"),
         ("1.jpg,red\n2.jpg,blue", "has no headings"),
     ],

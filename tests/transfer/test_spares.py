@@ -1,7 +1,6 @@
 import errno
 import os
-import sys
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -13,32 +12,7 @@ from sightword.errors import NotFound
 from sightword.transfer import spares_journal
 from sightword.transfer.spares import move_spares, undo_move
 from tests.samples import jpeg
-
-
-class Killed(BaseException):
-    pass
-
-
-@contextmanager
-def killed_after(lines):
-    """Stops the moving after so many lines of its code. No handler of it catches this."""
-
-    def trace(frame, event, _):
-        nonlocal lines
-        if not Path(frame.f_code.co_filename).name.startswith("spares"):
-            return None
-        lines -= event == "line"
-        if lines < 0:
-            raise Killed
-        return trace
-
-    before = sys.gettrace()
-    sys.settrace(trace)
-    try:
-        with suppress(Killed):
-            yield
-    finally:
-        sys.settrace(before)
+from tests.transfer.folders import Killed, killed_after
 
 
 def tree_of(folder):
@@ -204,3 +178,31 @@ def test_a_folder_inside_the_tree_is_not_added_again(collection, pair, tmp_path)
     move_spares(collection, collection.duplicates(), photos / "spare")
     collection.add_paths(photos, sync=True)
     assert [*ids(collection)] == [str(pair[0].relative_to(tmp_path))]
+
+
+def test_metadata_reaches_the_best_copy_despite_a_kill_and_a_sync(
+    collection, pair, tmp_path, monkeypatch
+):
+    def move_and_die(source, target):
+        spares_journal.move(source, target)
+        raise Killed
+
+    best, spare = (str(path.relative_to(tmp_path)) for path in pair)
+    collection.update(best, {"year": 2020})
+    collection.update(spare, {"place": "Oslo"})
+    with monkeypatch.context() as patch, pytest.raises(Killed):
+        patch.setattr("sightword.transfer.spares.move", move_and_die)
+        move_spares(collection, collection.duplicates(), tmp_path / "aside")
+    collection.add_paths(tmp_path / "photos", sync=True)
+    move_spares(collection, collection.duplicates(), tmp_path / "aside")
+    assert ids(collection) == {best: {"year": 2020, "place": "Oslo"}}
+
+
+def test_an_old_report_overwrites_nothing_and_needs_its_best_copy(collection, pair, tmp_path):
+    best, spare = (str(path.relative_to(tmp_path)) for path in pair)
+    groups = collection.duplicates()
+    collection.update(best, {"year": 2020})
+    collection.update(spare, {"year": 2021})
+    assert move_spares(collection, groups, tmp_path / "aside")[0].error.endswith("in year")
+    collection.remove(best)
+    assert "has been removed" in move_spares(collection, groups, tmp_path / "aside")[0].error

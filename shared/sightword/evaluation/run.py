@@ -19,6 +19,7 @@ from sightword.errors import BadImage, InvalidRequest
 from sightword.evaluation import metrics
 from sightword.evaluation.scores import Question, Scorer, Scores
 from sightword.evaluation.truth import Labelled, held_out, read_truth
+from sightword.interface.disks import UNKNOWN
 from sightword.interface.inputs import path_text, read_file
 from sightword.runtime.threads import cores
 from sightword.schema import Hit, Mode, Query, Schema, Settings, VocabularyInfo, checked
@@ -132,6 +133,7 @@ class _Anonymous:
 
     def __init__(self, paths: list[Path]) -> None:
         self.empty_since: dict[str, float] = {}
+        self.disk = UNKNOWN
         self._ids: dict[Path, str] = {}
         self._files: dict[str, tuple[Path, int]] = {}
         copies: Counter[str] = Counter()

@@ -15,6 +15,7 @@ import PIL.Image
 
 from sightword import limits
 from sightword.errors import BadImage, InvalidRequest
+from sightword.interface.disks import Disks
 from sightword.pictures.formats import check_size, orientation
 from sightword.pictures.tiff import Tag
 from sightword.schema import Source, Upload, checked
@@ -99,9 +100,15 @@ def to_path(path: str | os.PathLike[str]) -> Path:
 
 def to_source(path: Path) -> Source:
     """A file's identity: the same whichever link or relative path led to its folder."""
-    status = path.stat()
-    where = path_text(path.parent.resolve() / path.name)
-    return checked(Source, path=where, size=status.st_size, modified=str(status.st_mtime_ns))
+    size, modified, changed = stamp(path.stat())
+    machine, disk = Disks().at(folder := path.parent.resolve())
+    times, where = {"modified": modified, "changed": changed}, path_text(folder / path.name)
+    return checked(Source, path=where, size=size, machine=machine, disk=disk, **times)
+
+
+def stamp(status: os.stat_result) -> tuple[int, str, str]:
+    """A file's size and times, as a `Source` has them."""
+    return status.st_size, str(status.st_mtime_ns), str(status.st_ctime_ns)
 
 
 def path_text(path: str | os.PathLike[str]) -> str:

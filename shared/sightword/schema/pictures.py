@@ -1,11 +1,14 @@
 """Pictures: their records, and the writes and listings of those."""
 
+import json
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
 from sightword import limits
 from sightword.schema.base import Id, Metadata, Request, Schema, SourcePath, omitted_when_none
+
+REMOVED_EARLIER = "removed earlier"  # why a file is skipped
 
 Sha256 = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 Label = Annotated[str, Field(max_length=limits.LABEL_LENGTH)]
@@ -46,7 +49,12 @@ class Source(Request):
     # What the path led to. Two machines, or two cards in one reader, can have the same paths.
     machine: Label | None = omitted_when_none()
     disk: Label | None = omitted_when_none()
+    depth: Annotated[int, Field(ge=1)] | None = omitted_when_none()  # below the added folder
     sidecar: Sidecar | None = omitted_when_none()
+
+    def is_untouched(self, size: int, modified: str, changed: str | None) -> bool:
+        """Whether its file, which has these now, has not been written to since."""
+        return (size, modified) == (self.size, self.modified) and self.changed in (None, changed)
 
 
 class Upload(Request):
@@ -135,6 +143,18 @@ class Record(Schema):
     dismissed: bool = False  # it is missing because a user removed it, so no file brings it back
     detached: bool = False  # it stays, whatever a sync finds at its source
     links: Links | None = omitted_when_none()
+
+    def keeps_all_of(self, other: "Record") -> bool:
+        """Whether nothing goes with the other's record, if this one's file has all of its file."""
+        return (
+            (other.in_place or not self.in_place)
+            and json.dumps(self.metadata | other.metadata) == json.dumps(self.metadata)
+            and _sidecar_info(other) in (None, _sidecar_info(self))
+        )
+
+
+def _sidecar_info(record: Record) -> Info | None:
+    return record.source.sidecar.info if record.source and record.source.sidecar else None
 
 
 class Known(Schema):

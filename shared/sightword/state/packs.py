@@ -5,13 +5,15 @@ A pack holds a *cell* for each feature set of each view. Those computed later go
 
 import uuid
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from sightword.features.views import View
+from sightword.index.records import StoredRecord
 from sightword.storage import files
 from sightword.storage.log import Logged
 from sightword.storage.repository import Repository
@@ -58,6 +60,18 @@ def read_preview(repo: Repository, pack: str, slot: int) -> bytes:
     if name not in (whole := Pack(repo, pack)).cells:  # lost with the pack that `check` rebuilt
         raise Missing(f"{name} of {key(repo, pack)}")
     return whole.read([name])[name].tobytes()
+
+
+def preview_checksums(repo: Repository) -> Callable[[StoredRecord], int | None]:
+    """A function that reads the header of each pack once."""
+
+    @lru_cache(maxsize=256)
+    def of_pack(pack: str) -> dict[str, int]:
+        with suppress(Missing, files.DamagedFile):  # which must not hold up a removal
+            return files.read_checksums(repo.store, key(repo, pack))
+        return {}
+
+    return lambda record: of_pack(record.pack).get(preview_name(record.slot))
 
 
 class Pack:

@@ -11,9 +11,12 @@ from enum import Enum
 from pathlib import Path
 from typing import NamedTuple
 
-from sightword.interface.bins import in_bin
-from sightword.interface.inputs import text_path
+from sightword.interface.disks import Disks, disk_of
+from sightword.interface.inputs import stamp, text_path
+from sightword.interface.special_folders import in_bin, in_library, working_file
 from sightword.schema import SAME_BYTES, Copy, Record, own_info
+from sightword.schema.paths import is_named_as_copy
+from sightword.state.surroundings import IN_LIBRARY, Surroundings
 
 
 class State(Enum):
@@ -22,7 +25,8 @@ class State(Enum):
     PRESENT = "is there"
     NO_FILE = "has no file"
     LINK = "is a symbolic link"
-    UNSEEN = "its file has vanished"
+    UNSEEN = "its file is gone or out of reach"
+    WORKING = "is a file that a program keeps for itself"
     IN_BIN = "is in a recycle bin"
     CHANGED = "its file has changed since it was added"
 
@@ -31,12 +35,13 @@ class Entry(NamedTuple):
     copy: Copy
     state: State
     file: Hashable  # equal for all the names of one file
-    is_seen: bool = False
+    paths: tuple[Path, ...] = ()  # of those names, if it was seen
 
 
 def as_files_stand(groups: list[list[Copy]], *, look: bool = True) -> list[list[Copy]]:
     """Every copy must have its `image`. Without `look`, only the files' names are known."""
-    checked = (_checked([_entry(copy, look) for copy in group]) for group in groups)
+    disks, around = Disks() if look else None, Surroundings()
+    checked = (_checked([_entry(copy, disks) for copy in group], around) for group in groups)
     return sorted((group for group in checked if len(group) > 1), key=len, reverse=True)
 
 
@@ -66,50 +71,78 @@ def with_new_best(group: list[Copy], best: Copy, old: Copy) -> list[Copy]:
     return [best, *others]
 
 
-def _entry(copy: Copy, look: bool) -> Entry:
+def _entry(copy: Copy, disks: Disks | None) -> Entry:
     assert copy.image
     record, source = copy.image, copy.image.source
     if source is None:
         return Entry(copy, State.NO_FILE, object())
-    if look and "://" not in source.path:
+    if disks and disks.leads_to(path := text_path(source.path), source):
         with suppress(OSError, ValueError):
-            status = (path := text_path(source.path)).stat()
-            untouched = (status.st_size, str(status.st_mtime_ns)) == (source.size, source.modified)
-            if not untouched and not holds(path, record):
-                return Entry(copy, State.CHANGED, object(), is_seen=True)
-            state = State.LINK if path.is_symlink() else State.PRESENT
-            if in_bin(source.path) or in_bin(str(path.resolve())):
-                state = State.IN_BIN
+            status = path.stat()
+            if not source.is_untouched(*stamp(status)) and not holds(path, record):
+                return Entry(copy, State.CHANGED, object(), (path,))
+            real = path.resolve()
+            state = _by_path(source.path) or _by_path(str(real))
+            state = state or (State.LINK if path.is_symlink() else State.PRESENT)
             # Some network file systems give their files no numbers.
-            file = status.st_dev, status.st_ino or path.resolve(), record.sha256
-            return Entry(copy, state, file, is_seen=True)
-    state = State.IN_BIN if in_bin(source.path) else State.UNSEEN
-    return Entry(copy, state, (source.path, record.sha256))
+            file = status.st_dev, status.st_ino or real, record.sha256
+            return Entry(copy, state, file, (path,))
+    state = _by_path(source.path) or State.UNSEEN
+    return Entry(copy, state, (disk_of(source), source.path, record.sha256))
 
 
-def _checked(group: list[Entry]) -> list[Copy]:
+def _by_path(path: str) -> State | None:
+    return State.IN_BIN if in_bin(path) else State.WORKING if working_file(path) else None
+
+
+def _tie(entry: Entry, best: Entry, around: Surroundings) -> str | None:
+    """What its file has by where it lies. Of one that is not seen, the record tells a little."""
+    if entry.paths:
+        ties = (around.tie(path, best.paths + entry.paths) for path in entry.paths)
+        return next(filter(None, ties), None)
+    source = entry.copy.image and entry.copy.image.source
+    if source and in_library(source.path):
+        return IN_LIBRARY
+    return "has a sidecar" if source and source.sidecar else None
+
+
+def _fitness(entry: Entry, around: Surroundings) -> tuple[object, ...]:
+    """Of identical files, the one that holds the most is best, and then by its name."""
+    copy, paths = entry.copy, entry.paths
+    source = copy.image and copy.image.source
+    return (
+        entry.state is State.PRESENT,
+        not any(map(around.is_exported, paths)),
+        _tie(entry, entry, around) == IN_LIBRARY,
+        sum(len(around.companions(path)) for path in paths) or bool(source and source.sidecar),
+        len(copy.links),
+        not is_named_as_copy(source.path if source else copy.id),
+    )
+
+
+def _checked(group: list[Entry], around: Surroundings) -> list[Copy]:
     old, entries = group[0].copy, _one_for_each_file(group)
-    doubtful = {State.IN_BIN, State.CHANGED}
-    if any(entry.is_seen for entry in group):  # or else the files are only out of reach
+    doubtful = {State.IN_BIN, State.WORKING, State.CHANGED}
+    if any(entry.paths for entry in group):  # or else the files are only out of reach
         doubtful.add(State.UNSEEN)
     fit = [e for e in entries if e.copy.collection == old.collection and e.state not in doubtful]
     if not fit and not old.collection:
         return []
     twins = [entry for entry in fit if entry.copy.kind in ("best", "identical")]
-    best = max(
-        twins or fit[:1] or entries[:1],
-        key=lambda entry: (entry.state is State.PRESENT, len(entry.copy.links)),
-    )
+    best = max(twins or fit[:1] or entries[:1], key=lambda entry: _fitness(entry, around))
     copies = [entry.copy for entry in entries]
     if best.copy is not old:
         copies = with_new_best(copies, best.copy, old)
-    for copy, state, file, _ in entries:
+    for entry in entries:
+        copy, state, file, _ = entry
         if state in doubtful:
             copy.spare, copy.why = copy.spare and state is State.IN_BIN, state.value
         if copy is not best.copy and file == best.file:
             copy.spare, copy.why = False, "the very same file"
         elif copy.spare and not fit:
             copy.spare, copy.why = False, "the other collection's file is gone or in doubt"
+        elif copy.spare and (tie := _tie(entry, best, around)):
+            copy.spare, copy.why = False, tie
     return copies
 
 
@@ -121,5 +154,5 @@ def _one_for_each_file(group: list[Entry]) -> list[Entry]:
     for same in names.values():
         first, *others = sorted(same, key=lambda entry: list(State).index(entry.state))
         first.copy.links += [id for copy, *_ in others for id in (copy.id, *copy.links)]
-        entries.append(first)
+        entries.append(first._replace(paths=tuple(path for e in same for path in e.paths)))
     return entries

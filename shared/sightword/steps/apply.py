@@ -53,7 +53,7 @@ def apply_log(snapshot: Snapshot, parallel: ParallelMap) -> Manifest | None:
 
 def _applied(snapshot: Snapshot, entries: Sequence[Logged], parallel: ParallelMap) -> Manifest:
     repo, state = snapshot.repo, snapshot.manifest
-    changes, tasks = Changes(snapshot.register, snapshot.exclusions), list(state.tasks)
+    changes, tasks = Changes(snapshot), list(state.tasks)
     abouts = {e.batch: packs.read_abouts(repo, e.batch) if e.pictures else {} for e in entries}
     lost, outcomes = list(state.lost), {}
     for logged in entries:

@@ -35,7 +35,7 @@ class Draft:
         stored, key = self._stored[kind, key], composed(key) if kind == "id" else key
         if only_missing:  # thousands of copies may be present, and need not be parsed
             stored = {at for at in stored if at in self.edited or self._register.is_missing(at)}
-        records = map(self._record, sorted((stored | self._written[kind, key]) - self.removed))
+        records = map(self.record, sorted((stored | self._written[kind, key]) - self.removed))
         return [r for r in records if r and r.key(kind) == key and (r.missing or not only_missing)]
 
     def exactly(self, id: str) -> StoredRecord | None:
@@ -53,16 +53,14 @@ class Draft:
         for kind in KINDS:
             self._written[kind, record.key(kind)].add(position)
 
-    def remove(self, record: StoredRecord) -> None:
+    def erase(self, record: StoredRecord) -> None:
+        """The one door: clean-up deletes an original only when no record is left to name it."""
         position = self._positions[record.sequence]
         if not self.added.pop(position, None):
-            self.remove_at(position)
+            self.removed.add(position)
+            self.edited.pop(position, None)
 
-    def remove_at(self, position: int) -> None:
-        self.removed.add(position)
-        self.edited.pop(position, None)
-
-    def _record(self, position: int) -> StoredRecord | None:
+    def record(self, position: int) -> StoredRecord | None:
         if position >= self._register.firsts[-1]:
             return self.added.get(position)
         record = self.edited.get(position) or self._register.record(position)

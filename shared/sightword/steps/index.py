@@ -198,7 +198,7 @@ def _expire(snapshot: Snapshot) -> Move | None:
         return None
 
     def expire(parallel: ParallelMap) -> Manifest:
-        (changes := Changes(snapshot.register, snapshot.exclusions)).erase_missing(before)
+        (changes := Changes(snapshot)).erase_missing(before)
         return changed(snapshot, changes)
 
     return expire

@@ -8,12 +8,13 @@ import numpy as np
 
 from sightword import limits
 from sightword.errors import Conflict, InvalidRequest, NotFound, SightwordError
-from sightword.index.fields import hashed
 from sightword.index.records import StoredRecord
-from sightword.index.register import Register, joined
-from sightword.schema import Edit, Outcome, Source, checked
+from sightword.index.register import joined
+from sightword.schema import REMOVED_EARLIER, Edit, Outcome, Source, checked
 from sightword.schema.paths import marked
-from sightword.state.snapshot import Exclusions
+from sightword.state import packs
+from sightword.state.snapshot import Exclusions, Snapshot
+from sightword.steps.dismissals import Dismissals
 from sightword.steps.draft import Draft
 from sightword.storage.log import Batch, Logged
 from sightword.storage.operations import Add, Amend, Moved, Operation, Refused, Remove
@@ -25,10 +26,10 @@ ABSENT = object()  # the value of a key that is not there
 class Changes(Draft):
     """The effect of some batches, applied in order."""
 
-    def __init__(self, register: Register, exclusions: Exclusions) -> None:
-        super().__init__(register)
-        self._exclusions = exclusions
-        self._dismissed: dict[int, bool] = {}
+    def __init__(self, snapshot: Snapshot) -> None:
+        super().__init__(snapshot.register)
+        self._exclusions = exclusions = snapshot.exclusions
+        self._dismissals = Dismissals(exclusions.dismissed, packs.preview_checksums(snapshot.repo))
         self._failures = dict(exclusions.failures)
         self._time = ""
 
@@ -60,26 +61,18 @@ class Changes(Draft):
         return outcomes
 
     def erase_missing(self, before: float = float("inf")) -> None:
-        """Remove the pictures that went missing before that time."""
+        """Erase the pictures that went missing before that time."""
         times = joined((part.missing_since for part in self._register.records), np.int64)
-        for position in np.flatnonzero((times > 0) & (times < before)).tolist():
-            if position not in self.edited:
-                self.remove_at(position)
-        for record in [*self.edited.values(), *self.added.values()]:
-            if 0 < record.missing_since < before:
-                self.remove(record)
+        for position in {*np.flatnonzero(times).tolist(), *self.edited, *self.added} - self.removed:
+            if (record := self.record(position)) and 0 < record.missing_since < before:
+                self.erase(record)
+                if not self._dismissals.has_picture(record):  # though a copy of it was removed
+                    self._dismissals.discard_content(record.sha256)
 
     def exclusions(self) -> Exclusions | None:
         """The new exclusions, if they differ."""
         failures = dict(list(self._failures.items())[-REMEMBERED_FAILURES:])
-        on, off = (
-            np.array(
-                [file for file, state in self._dismissed.items() if state is wanted], np.uint64
-            )
-            for wanted in (True, False)
-        )
-        known = self._exclusions.dismissed
-        dismissed = np.union1d(known[~np.isin(known, off)], on)
+        dismissed, known = self._dismissals.array(), self._exclusions.dismissed
         if failures == self._exclusions.failures and np.array_equal(dismissed, known):
             return None
         return Exclusions(failures, dismissed)
@@ -95,22 +88,26 @@ class Changes(Draft):
             raise Conflict(
                 f"{add.name} differs from the picture stored as {add.id}; ask to replace it"
             )
-        metadata = old.metadata if old and (same or present) else {}
-        absent = [] if same else self.having("content", add.sha256, only_missing=True)
-        if absent and add.metadata is None:  # it has turned up under another id
-            metadata = absent[-1].metadata or metadata
-            self.remove(absent[-1])
-        if old and not same and (old.missing or _same_path(old.source, add.source)):
-            self._displace(old)
-        elif old:
-            self.remove(old)
         given = _only(dict(add), "id", "sha256", "size", "source", "in_place")
-        new = StoredRecord(
-            **given, **about, metadata=metadata if add.metadata is None else add.metadata
-        )
+        new = StoredRecord(**given, **about)
+        if add.found and not present and self._dismissals.has_pixels(new):
+            self._dismissals.add(new)
+            return Outcome(id=add.id, status="skipped", error=REMOVED_EARLIER)
+
+        new.metadata = old.metadata if old and (same or present) else {}
+        if add.metadata is not None:
+            new.metadata = add.metadata
+        elif not same and (absent := self.having("content", add.sha256, only_missing=True)):
+            new.metadata = absent[-1].metadata or new.metadata  # it has turned up under this id
+            if new.keeps_all_of(absent[-1]):
+                self.erase(absent[-1])
+        if old and (same or (present and not add.found and not _same_path(old.source, add.source))):
+            self.erase(old)  # it is stored again, or the user has named its replacement
+        elif old:
+            self._displace(old)
         self.put(new)
         self._failures.pop(add.id, None)
-        self._dismiss(new, False)
+        self._dismissals.discard(new)
         if old and present and same:  # a race, or a way to copy or mend an original
             unchanged = (new.metadata, new.in_place) == (old.metadata, old.in_place)
             return Outcome(id=add.id, status="unchanged" if unchanged else "updated")
@@ -126,8 +123,7 @@ class Changes(Draft):
         new = amended(old, amend)
         if amend.sha256:
             self._failures.pop(amend.id, None)
-            if amend.source:
-                self._dismissed[file_hash(amend.source)] = False
+            self._dismissals.discard(new)
         return self._change(old, new)
 
     def _remove(self, remove: Remove) -> Outcome:
@@ -135,15 +131,16 @@ class Changes(Draft):
         if old is None and failure is None:
             raise _not_found(remove.id)
         if old:
-            self.remove(old)
-        if old and remove.dismiss:
-            self._dismiss(old, True)
-            # The last copy in sight takes along those that are out of it.
-            unseen = [] if old.missing else self.having("content", old.sha256, only_missing=True)
-            if unseen and len(unseen) == len(self.having("content", old.sha256)):
-                for copy in unseen:
-                    self.remove(copy)
+            for record in self._dismissed_with(old) if remove.dismiss else [old]:
+                self.erase(record)
         return Outcome(id=remove.id, status="removed")
+
+    def _dismissed_with(self, record: StoredRecord) -> list[StoredRecord]:
+        """Keep its file out. The last copy in sight takes along those that are out of it."""
+        self._dismissals.add(record)
+        unseen = [] if record.missing else self.having("content", record.sha256, only_missing=True)
+        is_last = unseen and len(unseen) + 1 == len(self.having("content", record.sha256))
+        return [record, *unseen] if is_last else [record]
 
     def _move(self, move: Moved) -> Outcome:
         if move.action == "forget":
@@ -154,12 +151,13 @@ class Changes(Draft):
         match move.action:
             case "vanish":
                 update = {"missing": old.missing or self._time}
-                update["dismissed"] = old.dismissed or move.dismiss
                 if move.dismiss:
-                    self._dismiss(old, True)
+                    update["dismissed"] = True
+                    for copy in self._dismissed_with(old)[1:]:
+                        self.put(copy.model_copy(update={"dismissed": True}))
             case "restore" if old.missing:
                 update = {"missing": None, "dismissed": False, "detached": old.source is not None}
-                self._dismiss(old, False)
+                self._dismissals.discard(old)
             case "detach":
                 update = {"detached": True}
             case "move":
@@ -213,13 +211,6 @@ class Changes(Draft):
         self._failures[outcome.id] = outcome
         return outcome
 
-    def _dismiss(self, record: StoredRecord, dismissed: bool) -> None:
-        if record.source:
-            self._dismissed[file_hash(record.source)] = dismissed
-            self._dismissed[content_hash(record.sha256)] = dismissed
-            if dismissed:  # never undone, as another picture may have this size
-                self._dismissed[size_hash(record.size)] = True
-
 
 def is_held(add: Add, record: StoredRecord) -> bool:
     """Whether the record of the add's id leaves nothing to store."""
@@ -255,22 +246,6 @@ def amended(record: StoredRecord, amend: Amend) -> StoredRecord:
 
 def differ(a: StoredRecord, b: StoredRecord) -> bool:
     return a.model_dump_json() != b.model_dump_json()  # in Python, True == 1
-
-
-def file_hash(source: Source) -> int:
-    """Stands for one version of one file, and reveals neither its path nor its content."""
-    return hashed(source.path, source.size, source.modified)
-
-
-def content_hash(sha256: str) -> int:
-    """Recognises a removed picture's file under any name, yet is not the digest that others know
-    the picture by."""
-    return hashed("content", sha256)
-
-
-def size_hash(size: int) -> int:
-    """Spares an add from reading every new file to learn its `content_hash`."""
-    return hashed("size", size)
 
 
 def _check_expected(record: StoredRecord, expected: Mapping, wanted: Mapping) -> None:

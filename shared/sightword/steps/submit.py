@@ -3,14 +3,13 @@
 import hashlib
 from collections.abc import Sequence
 
-import numpy as np
-
 from sightword import limits
 from sightword.errors import InvalidRequest, TooLarge
 from sightword.pictures.decode import sniff
 from sightword.schema import Edit, Known, Lookup, Move, Outcome, Record, Upload, checked
 from sightword.state.snapshot import Snapshot
-from sightword.steps.operations import amendment_for, content_hash, file_hash, is_held, size_hash
+from sightword.steps.dismissals import Dismissals
+from sightword.steps.operations import amendment_for, is_held
 from sightword.storage import log
 from sightword.storage.log import Logged
 from sightword.storage.operations import Add, Amend, Moved, Operation, Refused, Remove
@@ -70,28 +69,23 @@ def look_up(snapshot: Snapshot, wanted: Sequence[Lookup]) -> list[Known]:
     by_content = register.find_all("content", [file.sha256 for file in wanted if file.sha256])
     sizes = register.sizes_among([source.size for source in sources])
     unsettled = _pending_ids(snapshot) if by_id or by_source or by_content else set()
-    dismissed = snapshot.exclusions.dismissed
-
-    def is_dismissed(hash: int) -> bool:
-        place = dismissed.searchsorted(np.uint64(hash))
-        return dismissed[place : place + 1].tolist() == [hash]
+    dismissals = Dismissals(snapshot.exclusions.dismissed)
 
     def settled(position: int | None) -> Record | None:
         record = None if position is None else register.record(position)
-        if record is None or record.id in unsettled:
+        if record is None or record.id in unsettled or dismissals.has_picture(record):
             return None
-        is_set_aside = record.missing and record.source and is_dismissed(file_hash(record.source))
-        return None if is_set_aside else record.public()
+        return record.public()
 
     def known(file: Lookup) -> Known:
         answer = Known(by_id=settled(by_id.get(file.id)))
         if source := file.source:
             answer.by_source = settled(by_source.get(source.path))
-            answer.familiar_size = source.size in sizes or is_dismissed(size_hash(source.size))
-            answer.dismissed = is_dismissed(file_hash(source))
+            answer.familiar_size = source.size in sizes or dismissals.has_size(source.size)
+            answer.dismissed = dismissals.has_file(source)
         if file.sha256:
             answer.by_content = [*filter(None, map(settled, by_content.get(file.sha256, [])))]
-            answer.dismissed |= is_dismissed(content_hash(file.sha256))
+            answer.dismissed |= dismissals.has_content(file.sha256)
         return answer
 
     return [known(file) for file in wanted]

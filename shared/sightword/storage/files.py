@@ -87,6 +87,12 @@ def read_header(store: Store, key: str) -> tuple[Any, list[str]]:
     return header["value"], list(header["arrays"])
 
 
+def read_checksums(store: Store, key: str) -> dict[str, int]:
+    """Of a file's arrays, by name."""
+    directory = _header(key, _read_head(store, key))["arrays"]
+    return {name: checksum for name, (*_, checksum) in directory.items()}
+
+
 def read_arrays(store: Store, key: str, names: Iterable[str]) -> list[np.ndarray]:
     """Load and verify only some of a file's arrays."""
     head = _read_head(store, key)

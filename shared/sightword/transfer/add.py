@@ -13,11 +13,11 @@ from sightword.errors import InvalidRequest, Unavailable
 from sightword.interface.primitives import Primitives
 from sightword.pictures.decode import sniff
 from sightword.schema import Job, Lookup, Move, Outcome, Status, Upload
-from sightword.schema.paths import lineage
+from sightword.schema.paths import lineage, marked
 from sightword.transfer.folder import Folder
 from sightword.transfer.metadata import Candidate, MetadataFile
 from sightword.transfer.origin import Origin
-from sightword.transfer.plan import Addition, Plan, conflict
+from sightword.transfer.plan import Addition, Plan, Superseded, conflict
 from sightword.transfer.summary import Stage, Summary, Watch, failure
 from sightword.transfer.survey import READERS, Options, Survey, chunks
 
@@ -150,12 +150,17 @@ class _Run:
                 self._send(list(readers.map(read, batch)))
         self._collect(leave=0)
 
-    def erase(self, survey: Survey, versions: Sequence[tuple[str, str]]) -> None:
-        """Earlier versions, by id and SHA-256, if their replacements went in."""
-        found = survey.look_up(Lookup(id=id, sha256=sha256) for id, sha256 in versions)
-        ids = {id for id, _ in versions}
-        gone = {r.id for known in found for r in known.by_content if r.missing and r.id in ids}
-        for chunk in () if self._dry_run else chunks(gone, limits.BATCH_IDS):
+    def erase(self, survey: Survey, versions: Sequence[Superseded]) -> None:
+        """Earlier versions whose replacements went in, and lack nothing of theirs."""
+        found = survey.look_up(Lookup(id=one.id, sha256=one.earlier) for one in versions)
+        needless = [
+            old.id
+            for one, known in zip(versions, found, strict=True)
+            if (new := known.by_id) and new.sha256 == one.later and not new.missing
+            for old in known.by_content
+            if old.missing and old.id == marked(one.id, one.earlier) and new.keeps_all_of(old)
+        ]
+        for chunk in () if self._dry_run else chunks(needless, limits.BATCH_IDS):
             self._finish(self._collection.submit_removals(chunk, dismiss=False))
 
     def describe(self, sheet: MetadataFile, plan: Plan, roots: set[str]) -> None:

@@ -6,12 +6,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
+from urllib.parse import urlsplit
 
 import botocore.session
 from botocore import UNSIGNED, exceptions
 from botocore.config import Config
 
 from sightword.errors import BadImage, InvalidRequest, NotFound, Unavailable
+from sightword.interface.disks import Disk
+from sightword.interface.special_folders import working_file
 from sightword.pictures import formats
 from sightword.transfer.origin import File, Passed, is_hidden, reason_to_skip
 
@@ -32,6 +35,9 @@ class Prefix:
             self._client, self._anonymous = _connect()
         except (exceptions.BotoCoreError, exceptions.ClientError, ValueError, OSError) as error:
             raise InvalidRequest(f"{self.root} cannot be read: {error}") from None
+        # A bucket is the same from every machine, but two servers can have one of its name.
+        host = urlsplit(self._client.meta.endpoint_url).netloc.rpartition("@")[2]
+        self.disk = Disk(None, "amazon" if host.endswith(".amazonaws.com") else host)
         if self._anonymous:
             logger.warning("%s: %s", self.root, NO_CREDENTIALS)
 
@@ -61,13 +67,16 @@ class Prefix:
         path = f"s3://{self._bucket}/{item['Key']}"
         if any(map(is_hidden, inside.split("/"))):
             return Passed.skipped(id, path, "hidden")
+        if inside and (reason := working_file(path)):
+            return Passed.skipped(id, path, reason)
         head = partial(self._get, path, formats.HEAD) if item["Size"] else bytes
         try:
             if inside and (reason := reason_to_skip(inside, head)):
                 return Passed.skipped(id, path, reason)
         except BadImage as error:
             return Passed.failed(id, path, error)
-        return File(id, path, path, item["Size"], item["ETag"].strip('"')[:64])
+        version, depth = item["ETag"].strip('"')[:64], inside.count("/") + 1
+        return File(id, path, path, item["Size"], version, None, self.disk, depth)
 
     def _list(self, prefix: str) -> Iterator[Any]:
         with self._explained(self.root):

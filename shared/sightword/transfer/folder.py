@@ -7,7 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from sightword.errors import BadImage, InvalidRequest, NotFound
-from sightword.interface.inputs import path_text, read_file, text_path, to_path
+from sightword.interface.disks import UNKNOWN, Disk, Disks
+from sightword.interface.inputs import path_text, read_file, stamp, text_path, to_path
+from sightword.interface.special_folders import working_file
 from sightword.pictures import formats, sidecars
 from sightword.transfer import listing, spares_journal
 from sightword.transfer.origin import File, Passed, is_hidden, reason_to_skip
@@ -18,12 +20,14 @@ class Folder:
 
     def __init__(self, path: str | os.PathLike[str], data: Path | None) -> None:
         self._typed = typed = to_path(path)
+        self._shown_start = path_text(typed / "_")[:-1]
         self._is_folder = os.path.isdir(typed)  # noqa: PTH112 (never raises)
         real = Path(os.path.realpath(typed if self._is_folder else typed.parent))
         self._path = real if self._is_folder else real / typed.name
         self._name = path_text(self._path.name if typed.name in ("", "..") else typed.name)
         self._data = data.resolve() if data else None
         self.root = path_text(self._path)
+        self.disk = UNKNOWN
         self.empty_since: dict[str, float] = {}
 
     def read(self, file: File) -> bytes:
@@ -31,7 +35,8 @@ class Folder:
 
     def walk(self) -> Iterator[File | Passed]:
         if not self._is_folder:
-            yield self._entry(self._path, "", sidecars.names_for(self._path.name))
+            beside, disk = sidecars.names_for(self._path.name), Disks().at(self._path.parent)
+            yield self._entry(str(self._path), "", beside, disk)
             return
         exported = listing.read(self._path)
         for found in self._descend():
@@ -50,7 +55,7 @@ class Folder:
 
     def _descend(self) -> Iterator[File | Passed]:
         visited: set[str] = set()
-        waiting = [(self._path, "")]
+        waiting, disks = [(self._path, "")], Disks()
         while waiting:
             folder, inside = waiting.pop()
             try:
@@ -64,16 +69,18 @@ class Folder:
             except OSError as error:
                 yield self._unreadable(folder, inside, error)
                 continue
-            folders = []
-            beside = {entry.name for entry in entries if entry.name.endswith((".xmp", ".XMP"))}
+            folders, disk, reason = [], disks.at(folder), working_file(f"{folder}/")
+            beside = {e.name for e in entries if e.name.lower().endswith(sidecars.SUFFIXES)}
             for entry in entries:
-                path, below = folder / entry.name, f"{inside}/{path_text(entry.name)}".lstrip("/")
+                below = f"{inside}/{path_text(entry.name)}".lstrip("/")
                 if is_hidden(entry.name):
-                    yield Passed.skipped(self._id(below), path_text(path), "hidden")
+                    yield Passed.skipped(self._id(below), path_text(entry.path), "hidden")
                 elif _is_folder(entry):
-                    folders.append((path, below))
+                    folders.append((Path(entry.path), below))
+                elif reason:
+                    yield Passed.skipped(self._id(below), path_text(entry.path), reason)
                 else:
-                    yield self._entry(path, below, beside)
+                    yield self._entry(entry.path, below, beside, disk)
             waiting += reversed(folders)
 
     def _reason_to_stay_out(self, folder: Path, visited: set[str]) -> str | None:
@@ -92,26 +99,26 @@ class Folder:
         visited.add(str(real))
         return None
 
-    def _entry(self, path: Path, inside: str, beside: Container[str]) -> File | Passed:
+    def _entry(self, path: str, inside: str, beside: Container[str], disk: Disk) -> File | Passed:
         """`beside` has the names that a sidecar in its folder may have."""
         id, where, named = self._id(inside), path_text(path), not inside
         try:
-            status = path.stat()
+            status = os.stat(path)  # noqa: PTH116 (a Path for each file would double the time)
             if not stat.S_ISREG(status.st_mode):  # reading a pipe could wait for ever
                 if named:
                     raise OSError(0, "it is neither a file nor a folder")
                 return Passed.skipped(id, where, "not an image")
-            if not named and (reason := reason_to_skip(path.name, lambda: _head(path))):
+            name = inside.rpartition("/")[2]
+            if not named and (reason := reason_to_skip(name, lambda: _head(path))):
                 return Passed.skipped(id, where, reason)
         except OSError as error:
             if not named and os.path.islink(path) and not os.path.exists(path):  # noqa: PTH110, PTH114
                 return Passed.skipped(id, where, "broken link")
             return self._unreadable(path, inside, error)
-        size, modified = status.st_size, str(status.st_mtime_ns)
-        sidecar = _sidecar(path, beside) if beside else None
-        return File(id, self._shown(inside), where, size, modified, sidecar=sidecar)
+        sidecar, depth = _sidecar(Path(path), beside) if beside else None, inside.count("/") + 1
+        return File(id, self._shown(inside), where, *stamp(status), disk, depth, sidecar=sidecar)
 
-    def _unreadable(self, path: Path, inside: str, error: OSError) -> Passed:
+    def _unreadable(self, path: Path | str, inside: str, error: OSError) -> Passed:
         kind = NotFound if isinstance(error, FileNotFoundError) else BadImage
         cause = kind(f"{self._shown(inside)} cannot be read: {error.strerror}")
         return Passed.failed(self._id(inside), path_text(path), cause)
@@ -120,7 +127,7 @@ class Folder:
         return f"{self._name}/{inside}".strip("/")
 
     def _shown(self, inside: str) -> str:
-        return path_text(self._typed / inside)
+        return self._shown_start + inside if inside else path_text(self._typed)
 
     def _relative(self, path: str) -> str:
         return listing.key(Path(path).relative_to(self.root).as_posix())
@@ -141,6 +148,6 @@ def _sidecar(picture: Path, beside: Container[str]) -> tuple[str, str] | None:
     return None
 
 
-def _head(path: Path) -> bytes:
-    with path.open("rb", buffering=0) as file:
+def _head(path: str) -> bytes:
+    with Path(path).open("rb", buffering=0) as file:
         return file.read(formats.HEAD)

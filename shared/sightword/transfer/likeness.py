@@ -2,20 +2,24 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice, zip_longest
 from typing import Literal
 
 import numpy as np
 from PIL import Image
 
+from sightword.duplicates.loss import is_superseded
 from sightword.errors import Damaged, InvalidRequest, NotFound
 from sightword.interface.inputs import Encoded, Stored
 from sightword.interface.primitives import Primitives
 from sightword.pictures.decode import decode, to_jpeg
-from sightword.pictures.isolation import decode_apart
+from sightword.pictures.formats import recognise
+from sightword.pictures.isolation import decode_apart, frames_apart
 from sightword.schema import Record
 
-# "superseded": the new file shows all that is stored of the old one, which so need not be kept.
-Likeness = Literal["superseded", "alike", "different"]
+# superseded: the new file is proved to have all of the old one. same: it looks exactly so.
+Likeness = Literal["superseded", "same", "alike", "different"]
+SAME = "superseded", "same"
 
 THUMBNAIL = (8, 8)  # pixels, which shortlist and compare colours
 THUMBNAIL_LEVELS = 16  # by which those may differ, as a small preview's colours are coarse
@@ -48,22 +52,24 @@ def nearest(thumbnails: np.ndarray, one: np.ndarray) -> list[int]:
 
 
 def compare(collection: Primitives, record: Record, data: bytes) -> Likeness:
-    try:
+    with suppress(InvalidRequest, NotFound, Damaged):
+        if not record.in_place and is_superseded(original := collection.read(record.id), data):
+            return "superseded"
         new = decode_apart(data, CLOSE_SIDE)
         if sorted((new.width, new.height)) != sorted((record.width, record.height)):
             return "different"
-        try:
-            old = decode_apart(collection.read(record.id), CLOSE_SIDE).pixels
-        except NotFound:  # it was added in place
-            return _by_preview(collection.read(record.id, "preview"), data)
-    except (InvalidRequest, NotFound, Damaged):
-        return "different"
-    if any(np.array_equal(old, turned) for turned in _turns(new.pixels)):
-        return "superseded" if record.pages == new.pages == 1 else "alike"
-    half = (old.shape[1] + 1) // 2, (old.shape[0] + 1) // 2
-    return (
-        "alike" if any(_agree(old, turned, half) for turned in _turns(new.pixels)) else "different"
-    )
+        if record.in_place:
+            is_single = record.pages == 1 and len([*islice(_frames(data), 2)]) == 1
+            if is_single and _agrees_with_preview(collection.read(record.id, "preview"), data):
+                return "same"
+            return "different"
+        found: set[Likeness] = set()
+        for old_frame, new_frame in zip_longest(_frames(original), _frames(data)):
+            found.add(likeness := _of_frames(old_frame, new_frame))
+            if likeness == "different":
+                return likeness
+        return "alike" if "alike" in found else "same"
+    return "different"
 
 
 def is_edit_of(collection: Primitives, record: Record, data: bytes) -> bool:
@@ -78,15 +84,28 @@ def is_edit_of(collection: Primitives, record: Record, data: bytes) -> bool:
     return x * record.width + y * record.height <= MOST_PERSPECTIVE * scale
 
 
-def _by_preview(preview: bytes, data: bytes) -> Likeness:
+def _frames(data: bytes) -> Iterator[np.ndarray]:
+    """What follows a JPEG's picture is a map of its depth or its brightness."""
+    frames = frames_apart(data, CLOSE_SIDE, "the image")
+    return islice(frames, 1) if recognise(data) == "JPEG" else frames
+
+
+def _of_frames(old: np.ndarray | None, new: np.ndarray | None) -> Likeness:
+    if old is None or new is None:
+        return "different"
+    if any(np.array_equal(old, turned) for turned in _turns(new)):
+        return "same"
+    half = (old.shape[1] + 1) // 2, (old.shape[0] + 1) // 2
+    return "alike" if any(_agree(old, turned, half) for turned in _turns(new)) else "different"
+
+
+def _agrees_with_preview(preview: bytes, data: bytes) -> bool:
     """The file gets a preview too, so that both have the same noise."""
     old = decode_apart(preview, CLOSE_SIDE).pixels
     rows, columns, _ = old.shape
-    for turned in _turns(decode_apart(data, FIRST_SIDE).pixels):
-        new = decode(to_jpeg(turned, max(rows, columns)), CLOSE_SIDE).pixels
-        if _agree(old, new, (columns, rows)):
-            return "superseded"
-    return "different"
+    turns = _turns(decode_apart(data, FIRST_SIDE).pixels)
+    previews = (decode(to_jpeg(turned, max(rows, columns)), CLOSE_SIDE).pixels for turned in turns)
+    return any(_agree(old, new, (columns, rows)) for new in previews)
 
 
 def _agree(a: np.ndarray, b: np.ndarray, size: tuple[int, int]) -> bool:

@@ -8,9 +8,10 @@ import pydantic
 
 from sightword.errors import InvalidRequest
 from sightword.interface.inputs import path_text
+from sightword.interface.special_folders import EXPORT_LISTING
 from sightword.schema import Id, Info, Metadata, Record, Schema, explain, omitted_when_none
 
-NAME = "sightword-export.jsonl"
+NAME = EXPORT_LISTING
 
 
 class Entry(Schema):

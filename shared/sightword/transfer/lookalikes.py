@@ -1,6 +1,7 @@
 """Finds the pictures whose files have changed, yet still show them, as after a new header."""
 
 import bisect
+import hashlib
 import posixpath
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -12,8 +13,8 @@ from sightword.errors import Damaged, InvalidRequest, NotFound
 from sightword.interface.inputs import Encoded, Example, Stored, read_file, text_path
 from sightword.schema import Edit, Lookup, Query, Record
 from sightword.transfer import likeness
-from sightword.transfer.likeness import Likeness, compare, is_edit_of
-from sightword.transfer.matching import Matching
+from sightword.transfer.likeness import SAME, Likeness, compare, is_edit_of
+from sightword.transfer.matching import LEFT, Matching
 from sightword.transfer.survey import Arrival, Survey, path_of
 
 # By this much a file's size may differ from that of the picture which it is taken for elsewhere:
@@ -33,8 +34,9 @@ class Lookalikes:
     def __init__(self, survey: Survey, matching: Matching) -> None:
         self._survey, self._matching, self._collection = survey, matching, survey.collection
         self._homes, self._claims = matching.homes, matching.claims
-        self.copies: dict[Arrival, Record] = {}  # files that take only a picture's metadata
-        self.superseded: set[str] = set()  # ids of those whose new files hold all their pixels
+        self.copies: dict[Arrival, Record] = {}  # files that start with a picture's metadata
+        # The SHA-256 of each file that was proved to have all of a picture's, by that one's id.
+        self.superseding: dict[tuple[Arrival, str], str] = {}
 
     def match(self) -> bool:
         """Whether any file was matched."""
@@ -51,7 +53,7 @@ class Lookalikes:
         if left := self._matching.unclaimed():
             self._match_in_place(unknown, left)
         unknown = [arrival for arrival in unknown if not arrival.record]
-        missing = (record for record in self._collection.records(missing=True) if record.metadata)
+        missing = (r for r in self._collection.records(missing=True) if r.metadata)
         lost = {r.id: r for r in (*left, *self._strays(unknown, left), *missing)}
         unaccounted = [record for id, record in lost.items() if id not in by_content]
         if unaccounted and unknown:
@@ -112,33 +114,36 @@ class Lookalikes:
         sample = set(unknown[:: -(-len(unknown) // SEARCHES)])
         sought = [a for a in unknown if a in sample or a.file.path in described]
         found = self._survey.each(lambda a: self._search(Encoded(_content(a))), sought)
-        folders = set()
+        folders = {}  # each with a file that came from it
         for arrival, records in zip(sought, found, strict=True):
             for record in records:
-                if record.id not in self._homes and self._has_left(record, arrival.file.path):
+                if record.id not in self._homes and self._is_unseen(record, arrival.file.path):
                     yield record
                     inside = arrival.file.path.removeprefix(arrival.origin.root)
                     whole = inside and path_of(record).endswith(inside)
                     path = path_of(record)
-                    folders.add(path.removesuffix(inside) if whole else posixpath.dirname(path))
-        for folder in filter(None, folders):
-            for record in self._collection.records(under=folder):
-                if record.id not in self._homes and self._survey.whereabouts(record, "") == "gone":
+                    folder = path.removesuffix(inside) if whole else posixpath.dirname(path)
+                    folders[folder] = arrival.file.path
+        for folder, copy in folders.items():
+            for record in self._collection.records(under=folder) if folder else ():
+                if record.id not in self._homes and self._survey.whereabouts(record, copy) in LEFT:
                     yield record
 
-    def _has_left(self, record: Record, copy: str) -> bool:
+    def _is_unseen(self, record: Record, copy: str) -> bool:
         if (place := self._survey.whereabouts(record, copy)) == "changed":
             with suppress(InvalidRequest):
                 data = read_file(text_path(path_of(record)))
                 return compare(self._collection, record, data) == "different"
-        return place == "gone"
+        return place in LEFT or bool(
+            record.source and self._survey.places.is_elsewhere(record.source)
+        )
 
     def _match_in_place(self, unknown: list[Arrival], left: list[Record]) -> None:
         holders = {self._homes[record.id]: record for record in left}
         arrivals = [arrival for arrival in unknown if arrival.file.path in holders]
 
         def judge(arrival: Arrival) -> Likeness:
-            return compare(self._collection, holders[arrival.file.path], _content(arrival))
+            return self._compare(arrival, holders[arrival.file.path])
 
         for arrival, found in zip(arrivals, self._survey.each(judge, arrivals), strict=True):
             if found != "different":
@@ -161,18 +166,29 @@ class Lookalikes:
 
         for arrival, records in zip(arrivals, self._survey.each(candidates, arrivals), strict=True):
             for record in sorted(records, key=lambda r: r.id in self._claims)[:CLOSE_LOOKS]:
-                found = compare(self._collection, record, _content(arrival))
+                if (found := self._compare(arrival, record)) != "different":
+                    self.copies.setdefault(arrival, record)
                 # One that is merely alike may be the next shot from a tripod, so both stay.
-                if found == "superseded" and record.id not in self._claims:
+                if found in SAME and self._may_replace(arrival, record):
                     self._claim(arrival, record, found)
                     break
-                if found != "different":
-                    self.copies.setdefault(arrival, record)
+
+    def _may_replace(self, arrival: Arrival, record: Record) -> bool:
+        is_free = self._survey.options.displaces and not (
+            record.id in self._claims or record.missing
+        )
+        return is_free and self._survey.whereabouts(record, arrival.file.path) != "there"
+
+    def _compare(self, arrival: Arrival, record: Record) -> Likeness:
+        found = compare(self._collection, record, data := _content(arrival))
+        if found == "superseded":
+            self.superseding[arrival, record.id] = hashlib.sha256(data).hexdigest()
+        return found
 
     def _claim(self, arrival: Arrival, record: Record, found: Likeness) -> None:
         self._matching.claim(arrival, record)
-        if found == "superseded":
-            self.superseded.add(record.id)
+        if found in SAME:
+            self.copies[arrival] = record
 
 
 def _content(arrival: Arrival) -> bytes:

@@ -2,10 +2,13 @@
 
 from collections import Counter, defaultdict
 
+from sightword.interface.disks import disk_of
 from sightword.schema import Record
 from sightword.schema.paths import is_under
-from sightword.transfer.survey import Arrival, Survey, is_gone, path_of
+from sightword.transfer.survey import Arrival, Survey, path_of
+from sightword.transfer.whereabouts import folder_of, is_gone
 
+LEFT = "gone", "away"  # the whereabouts of a file that may have been moved
 DEPTHS = (16, 8, 4, 3, 2, 1, 0)  # of the ends of paths that are compared, to pair equal files
 
 
@@ -51,13 +54,19 @@ class Matching:
 
     def _pair(self, arrivals: list[Arrival], records: list[Record]) -> None:
         """Files and records that all have one content."""
-        records = sorted(records, key=lambda r: (bool(r.missing), r.detached, not r.metadata))
+        places = self._survey.places
+
+        def doubts(record: Record) -> tuple[bool, ...]:
+            is_elsewhere = record.source is not None and places.is_elsewhere(record.source)
+            return bool(record.missing), is_elsewhere, record.detached, not record.metadata
+
+        records = sorted(records, key=doubts)
         by_path = {path_of(record): record for record in reversed(records)}
         by_id = {record.id: record for record in records}
 
         def is_free(record: Record, arrival: Arrival) -> bool:
             place = self._survey.whereabouts(record, arrival.file.path)
-            return record.id not in self.claims and (bool(record.missing) or place == "gone")
+            return record.id not in self.claims and (bool(record.missing) or place in LEFT)
 
         for arrival in arrivals:
             namesake, record = by_id.get(arrival.file.id), by_path.get(arrival.file.path)
@@ -75,9 +84,9 @@ class Matching:
                 for record in records
                 if is_free(record, by_name.get(_end(path_of(record).casefold(), 1), waiting[0]))
             ]
-            self._pair_by_name(waiting, free)
+            self._pair_by_name(waiting, free, any(not record.missing for record in records))
 
-    def _pair_by_name(self, arrivals: list[Arrival], records: list[Record]) -> None:
+    def _pair_by_name(self, arrivals: list[Arrival], records: list[Record], shown: bool) -> None:
         for depth in DEPTHS:
             ends = defaultdict(list)
             for record in reversed(records):
@@ -85,9 +94,30 @@ class Matching:
                     ends[_end(path_of(record), depth)].append(record)
             for arrival in arrivals if ends else ():
                 found = ends.get(_end(arrival.file.path, depth))
-                # A removed picture must not come back as its missing copy.
-                if found and not (arrival.record or (arrival.dismissed and found[-1].missing)):
-                    self.claim(arrival, found.pop())
+                if found and not arrival.record:
+                    # A removed copy must not come back as a missing one. But a file of that one's
+                    # name, or the only file left of the picture, is a copy that the user kept.
+                    is_removed = arrival.dismissed and found[-1].missing and shown and not depth
+                    if not is_removed:
+                        self.claim(arrival, found.pop())
+
+    def release_mere_copies(self) -> None:
+        """A file is taken for one that is out of sight only if most of that folder came along.
+
+        A few files may have been copied from a disk that is unplugged now, or on another machine.
+        """
+        doubtful = defaultdict(list)
+        for arrival in self.claims.values():
+            record = arrival.record
+            assert record
+            is_away = self._survey.whereabouts(record, arrival.file.path) == "away"
+            if record.source and is_away and not record.missing:
+                doubtful[folder_of(record.source), disk_of(record.source)].append(arrival)
+        for (folder, disk), arrivals in doubtful.items():
+            sources = (record.source for record in self._collection.records(under=folder))
+            if 2 * len(arrivals) <= sum(disk_of(source) == disk for source in sources if source):
+                for arrival in arrivals:
+                    self.release(arrival)
 
     def follow_folders(self) -> None:
         """A folder that was renamed or moved still answers for the files that it has lost."""
@@ -106,7 +136,8 @@ class Matching:
             if 2 * count > self._collection.page(1, under=former).total:
                 self._survey.recognised.add(root)
                 for record in self._collection.records(under=former):
-                    if not (record.id in self.claims or record.id in self.homes or record.detached):
+                    is_known = record.id in self.claims or record.id in self.homes
+                    if not is_known and self._survey.whereabouts(record, root) in LEFT:
                         self._survey.unseen[record.id] = record
                         self.homes[record.id] = root + path_of(record).removeprefix(former)
 

@@ -19,8 +19,9 @@ from sightword.schema import Edit, Record, checked
 from sightword.transfer.origin import extension
 from sightword.transfer.spreadsheet import Row, plain, read_sheet
 
-NAMING_HEADINGS = {"id", "path", "file", "filename", "filepath", "name", "image", "picture"}
-NAMING_HEADINGS |= {"photo", "imageid", "imagename", "imagefile", "imagepath", "sourcefile"}
+FILE_HEADINGS = {"path", "file", "filename", "filepath", "image", "picture", "photo", "imageid"}
+FILE_HEADINGS |= {"imagename", "imagefile", "imagepath", "sourcefile"}
+NAMING_HEADINGS = FILE_HEADINGS | {"id", "name"}  # which may be a product's instead
 
 SAMPLE_ROWS = 20  # in which to spot a column of file names that has some other heading
 JSON_HEADING = re.compile(r"(?P<key>.*?) ?[(\uff08]JSON[)\uff09]", re.DOTALL)  # lists and the like
@@ -84,13 +85,7 @@ class MetadataFile:
     def edits(self, pictures: Iterable[Candidate]) -> tuple[list[Edit], list[str]]:
         """The edits that change something, and a message for each row that cannot be used."""
         matches = self._match(pictures)
-        column = max(matches, key=lambda heading: _merit(heading, matches[heading]))
-        if not matches[column]:
-            first = self._sheet.rows[0]
-            raise InvalidRequest(
-                f"no row of {self.name} names a picture in the collection (line {first.line} has "
-                f'{first.cells.get(column, "")!r} under "{column}"); give ids or file names'
-            )
+        column = self._naming_column(matches)
         given: dict[str, dict[str, Any]] = {}
         edits, problems = {}, []
         for row in self._sheet.rows:
@@ -109,6 +104,27 @@ class MetadataFile:
             except InvalidRequest as error:
                 problems.append(f"{self.name}, line {row.line}: {error}")
         return list(edits.values()), problems + self._doubts()
+
+    def _naming_column(self, matches: dict[str, dict[int, Match]]) -> str:
+        """Other columns may name pictures too, such as one that a product goes with."""
+        ids = [h for h in matches if plain(h) == "id" and any(map(_is_id, matches[h].values()))]
+        columns = ids or [h for h in matches if plain(h) in FILE_HEADINGS] or list(matches)
+        column = max(columns, key=lambda heading: len(matches[heading]))
+        if not matches[column]:
+            first = self._sheet.rows[0]
+            raise InvalidRequest(
+                f"no row of {self.name} names a picture in the collection (line {first.line} has "
+                f'{first.cells.get(column, "")!r} under "{column}"); give ids or file names'
+            )
+        for other in columns:
+            for line, (_, pictures) in matches[other].items():
+                named = matches[column].get(line)
+                if len(pictures) == 1 and not (named and pictures[0] in named.pictures):
+                    raise InvalidRequest(
+                        f'{self.name}, line {line}: "{column}" and "{other}" both name pictures, '
+                        'but not the same; head only the column of the described ones "file"'
+                    )
+        return column
 
     def _doubts(self) -> list[str]:
         """For each column, the first number or date that filters cannot read."""
@@ -203,10 +219,8 @@ def _loose(name: str) -> str:
     return composed(name).strip().casefold().replace("\\", "/")
 
 
-def _merit(heading: str, matches: dict[int, Match]) -> tuple[bool, int, int]:
-    """Whole names count first, since a column of row numbers can pass for the stems of files."""
-    whole = sum(match.rank[1] != Likeness.STEM for match in matches.values())
-    return whole > 0 and plain(heading) in NAMING_HEADINGS, whole, len(matches)
+def _is_id(match: Match) -> bool:
+    return match.rank[1] == Likeness.ID
 
 
 def _only(row: Row, column: str, match: Match | None) -> Candidate:

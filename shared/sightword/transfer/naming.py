@@ -61,7 +61,7 @@ class Naming:
         for arrival in flexible:
             id, file = prefix + arrival.file.id, arrival.file
             if self._owner(id) is not None or len(id) > limits.ID_LENGTH:
-                version = f"{file.path}{file.size}{file.modified}".encode()
+                version = f"{file.path}{file.size}{file.modified}{file.disk}".encode()
                 id = marked(id, hashlib.sha256(version).hexdigest())
             self._give(arrival, id)
 

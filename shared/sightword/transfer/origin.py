@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, Protocol
 
 from sightword.errors import SightwordError
-from sightword.interface.bins import is_bin
-from sightword.pictures import formats
-from sightword.schema import Info, Outcome, Source
+from sightword.interface.disks import UNKNOWN, Disk
+from sightword.interface.special_folders import is_bin
+from sightword.pictures import formats, sidecars
+from sightword.schema import Info, Outcome, Source, checked
 from sightword.transfer.summary import failure
 
 # What file servers and other systems keep among the pictures.
@@ -23,17 +24,24 @@ class File(NamedTuple):
     path: str
     size: int
     modified: str
+    changed: str | None = None
+    disk: Disk = UNKNOWN
+    depth: int = 1  # below the named folder
     metadata: dict[str, Any] | None = None  # only in an export, which then gives the id too
-    sidecar: tuple[str, str] | None = None  # the path of its XMP file, and that one's `modified`
+    sidecar: tuple[str, str] | None = None  # the path of its sidecar, and that one's `modified`
     info: Info | None = None  # only in an export: what its sidecar had said
 
     @property
     def source(self) -> Source:
-        return Source(path=self.path, size=self.size, modified=self.modified)
+        times = {"modified": self.modified, "changed": self.changed}
+        disk = {"machine": self.disk.machine, "disk": self.disk.name}
+        return checked(Source, path=self.path, size=self.size, depth=self.depth, **times, **disk)
 
     def is_as(self, source: Source) -> bool:
         """Whether it has not been written to since then."""
-        return (self.path, self.size, self.modified) == (source.path, source.size, source.modified)
+        return self.path == source.path and source.is_untouched(
+            self.size, self.modified, self.changed
+        )
 
     def has_sidecar_of(self, source: Source) -> bool:
         return (self.sidecar and self.sidecar[1]) == (source.sidecar and source.sidecar.modified)
@@ -58,6 +66,7 @@ class Origin(Protocol):
     """One of the paths that a user named."""
 
     root: str  # the source path of each file is this, or lies under it
+    disk: Disk  # of a bucket; a local folder may span several
     empty_since: dict[str, float]  # each folder that the walk found empty, and its last change
 
     def walk(self) -> Iterator[File | Passed]: ...
@@ -78,7 +87,7 @@ def reason_to_skip(name: str, head: Callable[[], bytes]) -> str | None:
     judged by its first bytes."""
     if (suffix := extension(name)) in formats.EXTENSIONS:
         return None
-    if suffix == ".xmp":
+    if suffix in sidecars.SUFFIXES:
         return "sidecar"
     if formats.recognise(head()):
         return None

@@ -1,12 +1,13 @@
 """Decides what an add is to do. A picture is its content, so its record follows it about."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from sightword.errors import Conflict, Damaged, InvalidRequest, NotFound
 from sightword.pictures import sidecars
 from sightword.schema import Edit, Info, Move, Outcome, Record, Sidecar, Source, Upload, checked
-from sightword.schema.paths import is_under, marked
+from sightword.schema.paths import is_under
 from sightword.transfer.lookalikes import Lookalikes
 from sightword.transfer.matching import Matching
 from sightword.transfer.naming import Naming
@@ -25,6 +26,14 @@ class Addition(NamedTuple):
     metadata: dict[str, Any] | None
 
 
+class Superseded(NamedTuple):
+    """An earlier version of a picture, of whose file the later one has everything."""
+
+    id: str
+    earlier: str  # SHA-256
+    later: str
+
+
 class Plan:
     """The writes to make, in the order of these lists."""
 
@@ -37,7 +46,7 @@ class Plan:
         self.adjustments: list[Move] = []  # which no summary counts
         self.moves: list[tuple[Move, Outcome | None]] = []  # None: its file is counted when sent
         self.additions: list[Addition] = []
-        self.superseded: list[tuple[str, str]] = []  # the id and SHA-256 of earlier versions
+        self.superseded: list[Superseded] = []
 
     def make(self) -> None:
         survey, matching, options = self._survey, self._matching, self._options
@@ -45,8 +54,9 @@ class Plan:
         matching.run()
         if self._lookalikes.match():
             matching.follow_folders()
+        matching.release_mere_copies()
         left = self._guarded(matching.unclaimed())
-        if options.replace or options.sync:
+        if options.displaces:
             replaced, vanishing = self._overwrite(left)
         else:
             self._refuse_overwriting(left)
@@ -79,6 +89,7 @@ class Plan:
             source=held.source if held and is_copy else self._source(arrival),
             replace=addition.replace,
             in_place=self._options.in_place,
+            found=arrival.record is not None or arrival.file.path not in self._survey.named,
         )
 
     def _guarded(self, left: list[Record]) -> list[Record]:
@@ -87,9 +98,15 @@ class Plan:
         if options.force:
             return left
         if options.sync:
+            others = (f for id, f in survey.elsewhere.items() if id not in self._matching.claims)
             survey.summary.warnings += [
                 f"{root} is missing or holds no pictures, so nothing is removed without --force"
                 for root in sorted(survey.empty & survey.newest.keys())
+            ]
+            survey.summary.warnings += [
+                f"{count:,} of the pictures from {root} came from another disk or machine, and stay"
+                for root, count in Counter(others).items()
+                if root and root not in survey.empty
             ]
         spared: set[str] = set()
         for folder in survey.folders:
@@ -97,13 +114,14 @@ class Plan:
             if folder in survey.empty or (earlier and self._is_another_disk(folder, earlier)):
                 spared |= self._spare(folder, earlier)
         left = [record for record in left if record.id not in spared]
-        for path, records in sorted(survey.unmounted(left).items()) if options.sync else ():
-            spared |= {record.id for record in records}
-            survey.summary.warnings.append(
-                f"{path} seems to be an unmounted disk, so its pictures are kept; "
-                "if they are gone for good, delete that empty folder"
-            )
-        return [record for record in left if record.id not in spared]
+        mount_points = {record.id: survey.places.mount_point(record) for record in left}
+        survey.summary.warnings += [
+            f"{path} seems to be an unmounted disk, so its pictures are kept; "
+            "if they are gone for good, delete that empty folder"
+            for path in sorted(set(filter(None, mount_points.values())))
+            if options.sync
+        ]
+        return [record for record in left if not mount_points[record.id]]
 
     def _is_another_disk(self, folder: str, earlier: Sequence[Record]) -> bool:
         survey, matching = self._survey, self._matching
@@ -182,13 +200,15 @@ class Plan:
         # Only an upload can copy an original, or change where it is read from.
         to_copy = record.in_place and (not options.in_place or path_of(record) != file.path)
         if sent := replace or to_copy or bool(file.metadata):
-            metadata = file.metadata or (None if same else self._inherited(arrival))
+            metadata = self._given(arrival, record) if same else self._inherited(arrival)
             self.additions.append(Addition(arrival, id, record, replace, metadata))
-        if record.id in self._lookalikes.superseded:
-            self.superseded.append((marked(id, record.sha256), record.sha256))
-
-        # Until the new picture is in, the file must go on looking changed.
-        source = file.source.model_copy(update={"modified": ""}) if sent else self._source(arrival)
+        if later := self._lookalikes.superseding.get((arrival, record.id)):
+            self.superseded.append(Superseded(id, record.sha256, later))
+        if sent:  # until the new picture is in, the file must go on looking changed
+            sidecar = record.source and record.source.sidecar
+            source = file.source.model_copy(update={"modified": "", "sidecar": sidecar})
+        else:
+            source = self._source(arrival)
         if not sent or record.missing or (id, file.path) != (record.id, path_of(record)):
             move = Move(id=record.id, sha256=record.sha256, action="move", to=id, source=source)
             self.moves.append((move, None if sent else _outcome_of(move, record)))
@@ -196,20 +216,30 @@ class Plan:
     def _add(self, arrival: Arrival, id: str, held: Record | None, replace: bool) -> None:
         if held and held.sha256 == arrival.sha256:
             replace = replace and self._is_lost(arrival, held)
-            metadata = arrival.file.metadata or None
+            metadata = self._given(arrival, held)
         else:
-            metadata = arrival.file.metadata or self._inherited(arrival)
+            metadata = self._inherited(arrival)
         self.additions.append(Addition(arrival, id, held, replace, metadata))
+
+    def _given(self, arrival: Arrival, held: Record) -> dict[str, Any] | None:
+        """An export may be older than the collection, so a held picture keeps what it has."""
+        listed = arrival.file.metadata
+        if listed and self._options.replace:
+            return held.metadata | listed
+        return listed | held.metadata if listed else None
 
     def _inherited(self, arrival: Arrival) -> dict[str, Any] | None:
         """A copy has the metadata of its picture. None leaves it that of its id."""
-        twins = [] if arrival.is_exported else self._survey.twins.get(arrival.sha256 or "", [])
-        original = self._lookalikes.copies.get(arrival)
-        if original and not (arrival.record and arrival.record.id in self._lookalikes.superseded):
+        if arrival.file.metadata:
+            return arrival.file.metadata
+        if (original := self._lookalikes.copies.get(arrival)) and original is not arrival.record:
             return original.metadata
-        described = [twin.metadata for twin in twins if twin.metadata]
-        if described and all(metadata == described[0] for metadata in described):
-            return described[0]
+        twins = [] if arrival.is_exported else self._survey.twins.get(arrival.sha256 or "", [])
+        if described := [twin.metadata for twin in twins if twin.metadata]:
+            first, *others = described
+            agreed = {k: v for k, v in first.items() if all((k, v) in m.items() for m in others)}
+            if agreed:
+                return agreed
         # It may have changed places with the picture whose id it takes.
         places = (self._survey.whereabouts(twin, arrival.file.path) for twin in twins)
         return {} if arrival.record and "changed" in places else None

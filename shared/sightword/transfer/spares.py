@@ -4,19 +4,23 @@ import itertools
 import os
 import unicodedata
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Final
 
-from sightword.errors import InvalidRequest, NotFound
+from sightword.errors import InvalidRequest, NotFound, Unavailable
+from sightword.interface.disks import Disks
 from sightword.interface.inputs import path_text, text_path, to_path
 from sightword.interface.primitives import Primitives
+from sightword.interface.special_folders import in_library
 from sightword.schema import Copy, Edit, Lookup, Move, Record, Relocation
 from sightword.state.standing import holds
+from sightword.state.surroundings import Surroundings
 from sightword.transfer.plan import chunks
 from sightword.transfer.spares_journal import Journal, Line, move, move_back
 
 AT_ONCE = 500  # pictures in one write, even with the most metadata
+VERIFIED_AT_ONCE = 64  # spare copies, which then move soon after they were read
 BACK_IN_STEP: Final = "restore", "move"  # restored alone, it is no longer tied to its file
 
 AnyPath = str | os.PathLike[str]
@@ -38,16 +42,11 @@ def move_spares(
     """Move each spare copy's file into `folder`, with all its names. Its picture goes missing."""
     run = _Run(collection, Journal(to_path(folder).resolve()), dry_run)
     spares = [(best, copy) for best, *others in groups for copy in others if copy.spare]
-    results = []
-    for done, (best, copy) in enumerate(spares):
+    results: list[Relocation] = []
+    for number, some in enumerate(chunks(spares, VERIFIED_AT_ONCE)):
         if watch:
-            watch(done, len(spares))
-        try:
-            results += run.set_aside(best, copy)
-        except _Stays as reason:
-            results.append(Relocation(id=copy.id, status="skipped", error=str(reason)))
-        except OSError as error:
-            results.append(_failure(copy.id, error))
+            watch(number * VERIFIED_AT_ONCE, len(spares))
+        results += run.set_aside(some)
     if not dry_run:
         run.bring_in_step()
     return results
@@ -89,29 +88,66 @@ class _Run:
     def __init__(self, collection: Primitives, journal: Journal, dry_run: bool) -> None:
         if journal.folder.exists() and not journal.folder.is_dir():
             raise InvalidRequest(f"{path_text(journal.folder)} is not a folder")
+        if in_library(f"{journal.folder}/"):
+            raise InvalidRequest(f"{path_text(journal.folder)} is in another program's library")
         self._collection, self._journal, self._dry_run = collection, journal, dry_run
+        self._disks, self._around = Disks(), Surroundings()
         self._taken: set[Path] = set()
         self._metadata: dict[str, dict[str, object]] = {}  # of best copies, with what they gain
 
-    def set_aside(self, best: Copy, copy: Copy) -> list[Relocation]:
+    def set_aside(self, spares: list[tuple[Copy, Copy]]) -> list[Relocation]:
+        """The best copies get the metadata before any file moves, as a sync may follow a crash."""
+        planned: dict[str, tuple[Path, list[Line]]] = {}
+        results: dict[str, list[Relocation]] = {copy.id: [] for _, copy in spares}
+        for best, copy in spares:
+            with _reported(copy.id, results[copy.id]):
+                planned[copy.id] = self._planned(best, copy)
+        refused = self._record([line for _, lines in planned.values() for line in lines])
+        for id, (kept, lines) in planned.items():
+            with _reported(id, results[id]):
+                if error := next((refused[e.id] for e in lines if e.id in refused), None):
+                    raise _Stays(error)
+                results[id] += self._move(kept, lines)
+        return [result for some in results.values() for result in some]
+
+    def _planned(self, best: Copy, copy: Copy) -> tuple[Path, list[Line]]:
+        """The file that stays, and the moves to make."""
         assert best.image and copy.image
         # Links go first, so that none is ever left dangling.
         records = _present(self._collection, [*copy.links, copy.id])
         if copy.id not in records or records[copy.id].sha256 != copy.image.sha256:
             raise _Stays("its picture has changed or gone since it was compared")
-        kept = self._verified(best.image, f"the best copy, {best.id},")
+        held = {best.id: best.image} if best.collection else _present(self._collection, [best.id])
+        if (keeper := held.get(best.id)) is None or keeper.sha256 != best.image.sha256:
+            raise _Stays(f"the best copy, {best.id}, has been removed or replaced")
+        kept = self._verified(keeper, f"the best copy, {best.id},")
         names = {id: self._verified(record, "it") for id, record in records.items()}
         if any(path.samefile(kept) for path in names.values()):
             raise _Stays("it is another name of the best copy")
-        lines, targets = list(self._lines(best, copy, records, names)), dict[str, Line]()
+        for path in names.values():
+            if tie := self._around.tie(path, [kept, *names.values()]):
+                raise _Stays(f"it {tie}")
+        self._metadata.setdefault(best.id, keeper.metadata)
+        return kept, list(self._lines(best, copy, records, names))
+
+    def _record(self, lines: list[Line]) -> dict[str, str]:
+        """Write the journal, and carry the metadata over. Returns why any could not be, by id."""
+        if self._dry_run or not lines:
+            return {}
+        self._journal.append(lines)
+        if not (lines := [line for line in lines if line.carried]):
+            return {}
+        edits = [Edit(id=e.best, metadata=e.carried, merge=True, expected={}) for e in lines]
+        if (job := self._collection.wait(self._collection.submit_edits(edits))).error:
+            raise Unavailable(job.error)
+        return {e.id: one.error for e, one in zip(lines, job.results, strict=True) if one.error}
+
+    def _move(self, kept: Path, lines: list[Line]) -> list[Relocation]:
+        targets: dict[str, Line] = {}
         for line in lines:  # through a linked folder, two ids can have the very same name
             targets.setdefault(line.source, line)
-        moves = [
-            (line, Path(line.source), self._journal.folder / line.target)
-            for line in targets.values()
-        ]
+        moves = [(e, Path(e.source), self._journal.folder / e.target) for e in targets.values()]
         if not self._dry_run:
-            self._journal.append(lines)
             for _, source, target in moves:
                 move(source, target)
             if not kept.exists():  # as when one share is mounted twice
@@ -133,18 +169,14 @@ class _Run:
         for some in chunks(gone, AT_ONCE):
             present = _present(collection, [line.id for line in some])
             lines = [e for e in some if e.id in present and present[e.id].sha256 == e.sha256]
-            if edits := [
-                Edit(id=e.best, metadata=e.carried, merge=True) for e in lines if e.carried
-            ]:
-                collection.submit_edits(edits)
             if moves := [Move(id=e.id, action="vanish", sha256=e.sha256) for e in lines]:
                 collection.wait(collection.submit_moves(moves))
 
     def _verified(self, record: Record, called: str) -> Path:
         """Its file, by the real name of its folder, once that has been read again."""
-        if record.source is None or "://" in record.source.path:
-            raise _Stays(f"{called} is not a local file")
-        path = text_path(record.source.path)
+        source = record.source
+        if not (source and self._disks.leads_to(path := text_path(source.path), source)):
+            raise _Stays(f"{called} is not a local file, or its disk is not there")
         if not holds(path, record):
             raise _Stays(f"{called} has changed or vanished")
         if path.resolve().is_relative_to(self._journal.folder):
@@ -154,8 +186,7 @@ class _Run:
     def _lines(
         self, best: Copy, copy: Copy, records: dict[str, Record], names: dict[str, Path]
     ) -> Iterator[Line]:
-        assert best.image
-        metadata = dict(self._metadata.get(best.id, best.image.metadata))
+        metadata = dict(self._metadata[best.id])
         targets: dict[Path, Path] = {}
         for id, record in records.items():
             # Another collection is never changed, and the missing picture keeps its metadata.
@@ -187,6 +218,16 @@ class _Run:
         )
         self._taken.add(free)
         return free
+
+
+@contextmanager
+def _reported(id: str, results: list[Relocation]) -> Iterator[None]:
+    try:
+        yield
+    except _Stays as reason:
+        results.append(Relocation(id=id, status="skipped", error=str(reason)))
+    except OSError as error:
+        results.append(_failure(id, error))
 
 
 def _relative(record: Record) -> Path:

@@ -8,20 +8,19 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from datetime import datetime
 from itertools import islice
-from typing import Literal, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from sightword import limits
 from sightword.errors import InvalidRequest, NotFound
-from sightword.interface.inputs import path_text, text_path
+from sightword.interface.disks import disk_of, this_machine
 from sightword.interface.primitives import Primitives
 from sightword.pictures.formats import check_size
-from sightword.schema import Known, Lookup, Outcome, Record, checked
+from sightword.schema import REMOVED_EARLIER, Known, Lookup, Outcome, Record, checked
 from sightword.schema.paths import is_under, lineage
-from sightword.transfer import listing
 from sightword.transfer.origin import File, Origin, Passed
 from sightword.transfer.summary import Summary, Watch, failure
+from sightword.transfer.whereabouts import Place, Whereabouts
 
 LOOKUPS = 500  # asked at a time: few requests, yet progress keeps moving on a slow disk
 READERS = 4  # threads, which hide the latency of a bucket or a network disk
@@ -48,6 +47,10 @@ class Options(NamedTuple):
     sync: bool = False
     force: bool = False
     beside: bool = False
+
+    @property
+    def displaces(self) -> bool:
+        return self.replace or self.sync
 
 
 @dataclass(slots=True, eq=False)
@@ -78,13 +81,14 @@ class Survey:
         watch: Watch,
     ) -> None:
         self.collection, self.options, self.summary = collection, options, summary
-        self._origins, self._watch = origins, watch
+        self._origins, self._watch, self.places = origins, watch, Whereabouts(origins)
         self._files: dict[str, File] = {}
         self._passed: set[str] = set()  # files and folders that are there, and vouch for their own
         self.named = {origin.root for origin in origins}
         self.folders: list[str] = []  # the outermost of those
         self.arrivals: dict[str, Arrival] = {}  # by path
         self.unseen: dict[str, Record] = {}  # by id: their files were not found as they had been
+        self.elsewhere: dict[str, str] = {}  # by id, the folders of those from other disks
         self.twins: dict[str, list[Record]] = {}  # of the arrivals, by SHA-256
         self.newest: dict[str, Record] = {}  # of each folder
         self.recognised: set[str] = set()  # folders in which a picture was found as it had been
@@ -126,38 +130,22 @@ class Survey:
         """Whether the walk passed over it, or over a folder that it lies in."""
         return not self._passed.isdisjoint(lineage(path))
 
-    def whereabouts(self, record: Record, copy: str) -> Literal["there", "changed", "gone"]:
+    def whereabouts(self, record: Record, copy: str) -> Place:
         """What has become of a record's own file, now that `copy` has its content."""
         if (source := record.source) is None:
             return "there"
+        if record.id not in self.unseen:
+            if self.places.is_elsewhere(source):
+                return "away" if self.places.may_have_moved(source, copy) else "there"
+            if record.detached:
+                return "there"
         if arrival := self.arrivals.get(source.path):
             return "there" if arrival.sha256 == record.sha256 else "gone"
         if source.path in self._files:
-            return "gone" if record.detached and source.path not in self._passed else "there"
-        if not self.named.isdisjoint(lineage(source.path)) and not self.is_vouched_for(source.path):
-            return "gone"
-        if "://" in source.path:  # a bucket that was not named is not asked
             return "there"
-        if is_gone(source.path, copy):
-            return "gone"
-        try:
-            status = text_path(source.path).stat()
-        except OSError:
-            return "there"
-        same = (status.st_size, str(status.st_mtime_ns)) == (source.size, source.modified)
-        return "there" if same else "changed"
-
-    def unmounted(self, records: Iterable[Record]) -> dict[str, list[Record]]:
-        """Those that seem to lie on a disk that is not there now, by its empty mount point."""
-        empty = {path: t for origin in self._origins for path, t in origin.empty_since.items()}
-        found = defaultdict(list)
-        for record in records if empty else ():
-            # Deleting the file would have changed its folder, so the file was on a disk over it.
-            added = datetime.fromisoformat(record.added).timestamp()
-            for path in lineage(path_of(record)):
-                if empty.get(path, added) < added:
-                    found[path].append(record)
-        return found
+        if self.named.isdisjoint(lineage(source.path)) or self.is_vouched_for(source.path):
+            return self.places.of_unwalked(record, copy)
+        return self.places.of_absent(record)
 
     def _walk(self, origin: Origin) -> list[File]:
         files, any_file = [], False
@@ -194,7 +182,11 @@ class Survey:
             if file and self._is_unchanged(file, record):
                 unchanged.add(file.path)
                 self.recognised.add(folder)
-            elif self.options.force or not record.detached:
+            elif self.options.force and record.source.machine in (None, this_machine()):
+                self.unseen[record.id] = record
+            elif self.places.is_elsewhere(record.source):
+                self.elsewhere[record.id] = folder
+            elif not record.detached:
                 self.unseen[record.id] = record
             self.newest[folder] = record
         return unchanged
@@ -215,6 +207,7 @@ class Survey:
         assert record.source
         return (
             file.is_as(record.source)
+            and file.disk == disk_of(record.source)
             and file.has_sidecar_of(record.source)
             and not (record.detached or self._must_read(file))
             and (self.options.in_place or not record.in_place)
@@ -246,8 +239,7 @@ class Survey:
         try:
             check_size(file.size, file.name)
             try:
-                source = {"path": file.path, "size": file.size, "modified": file.modified}
-                return checked(Lookup, id=file.id, source=source)
+                return checked(Lookup, id=file.id, source=file.source)
             except InvalidRequest as error:
                 raise InvalidRequest(f"{file.name}: {error}") from None
         except InvalidRequest as error:
@@ -276,20 +268,4 @@ class Survey:
 
 
 def removed_earlier(file: File) -> Outcome:
-    return Outcome(id=file.id, status="skipped", error="removed earlier")
-
-
-def is_gone(old: str, new: str) -> bool:
-    """Whether nothing is at the old path, unless it is another way to spell the new one."""
-    before, after = text_path(old), text_path(new)
-    try:
-        before.lstat()
-        if listing.key(old).casefold() == listing.key(new).casefold():
-            return before.samefile(after) and not before.is_symlink()
-    except (FileNotFoundError, NotADirectoryError):
-        return True
-    except (OSError, ValueError):
-        return False
-    # Whoever moves a folder may leave a link to it behind.
-    real = before.resolve() if before.is_dir() else before.parent.resolve() / before.name
-    return path_text(real) == new
+    return Outcome(id=file.id, status="skipped", error=REMOVED_EARLIER)

@@ -191,12 +191,13 @@ def test_a_backup_of_the_live_bucket_restores_into_an_empty_one(
         saving = pool.submit(backup.transfer, "save", tmp_path / "backup")
         for seed in itertools.takewhile(lambda _: not saving.done(), range(300, 304)):
             first.add(jpeg(seed), "changing", replace=True)
-    assert "photos" in saving.result()
+    assert "photos" in saving.result().collections
     with pytest.raises(InvalidRequest, match="holds collections already"):
         backup.transfer("restore", tmp_path / "backup")
 
     monkeypatch.setenv("SIGHTWORD_S3_BUCKET", "restored")
-    assert backup.transfer("restore", tmp_path / "backup") == saving.result()
+    restored = backup.transfer("restore", tmp_path / "backup")
+    assert (restored.collections, restored.faults) == (saving.result().collections, [])
     with closing(bucket_store(stack.minio, tmp_path / "cache", "restored")) as bucket:
         assert len(Agenda(bucket).now()) == len(saving.result())
         restored = Library(bucket, NoWorkers()).collection("photos")

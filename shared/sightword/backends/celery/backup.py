@@ -17,16 +17,15 @@ from sightword.steps import backup, schedule
 from sightword.storage.folder import FolderStore
 
 
-def transfer(action: str, folder: Path) -> list[str]:
-    """The names of the collections that were copied."""
+def transfer(action: str, folder: Path) -> backup.Backup:
     with tempfile.TemporaryDirectory() as cache:  # the services' own may be another user's
         config = StackConfig.load().model_copy(update={"cache": Path(cache)})
         with closing(open_store(config)) as bucket:
             if action == "save":
                 return backup.copy(bucket, FolderStore(folder))
-            names = backup.copy(FolderStore(folder), bucket)
+            made = backup.copy(FolderStore(folder), bucket)
             Agenda(bucket).add(*schedule.collection_ids(bucket))
-            return names
+            return made
 
 
 def main() -> None:
@@ -34,10 +33,12 @@ def main() -> None:
     parser.add_argument("action", choices=["save", "restore"])
     parser.add_argument("folder", type=Path)
     try:
-        names = transfer(**vars(parser.parse_args()))
+        made = transfer(**vars(parser.parse_args()))
     except SightwordError as error:
         sys.exit(str(error))
-    print(f"Collections copied: {len(names):,}")
+    print(f"Collections copied: {len(made.collections):,}")
+    if made.faults:
+        sys.exit("\n".join(made.faults))
 
 
 if __name__ == "__main__":
