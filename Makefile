@@ -38,12 +38,14 @@ up: ## The services under Docker Compose
 chaos: .venv/dev ## Kill and pause every service under load, then account for every write
 	$(BIN)/python -m tools.chaos $(ARGS)
 
-bench: .venv/dev .venv/peers .local/0.1.0 ## Measure docs/benchmarks.md anew, or the tables named in ARGS
+bench: .venv/dev .venv/peers .local/0.1.0 .local/0.2.0 ## Measure docs/benchmarks.md anew, or the tables named in ARGS
 	$(BIN)/python -m benchmarks $(ARGS)
 
-.local/0.1.0:
+.local/0.1.0: COMMIT := 2658273
+.local/0.2.0: COMMIT := 79d48f1
+.local/0.1.0 .local/0.2.0:
 	mkdir -p $@
-	git archive 2658273 | tar -x -C $@
+	git archive $(COMMIT) | tar -x -C $@
 
 papers: .venv/dev ## Regenerate docs/papers.md
 	$(BIN)/python -m benchmarks.papers

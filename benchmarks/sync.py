@@ -1,4 +1,4 @@
-"""A sync of unchanged files, beside release 0.1.0: `python -m benchmarks.sync CHECKOUT`.
+"""A sync of unchanged files, beside release 0.2.0: `python -m benchmarks.sync CHECKOUT`.
 
 Each side builds a collection with its own code, by a short cut: the files are copies of one
 picture, and only their records are written, which is all that such a sync reads. The time is that
@@ -23,7 +23,7 @@ import hashlib, sys
 from pathlib import Path
 import sightword
 from sightword.index import records, table
-from sightword.schema import Source
+from sightword.interface.inputs import to_source
 from sightword.storage import files, manifest
 
 data, folder = map(Path, sys.argv[1:])
@@ -31,13 +31,12 @@ paths = sorted(folder.glob("*/*"))
 with sightword.open(data) as collection:
     collection.add(paths[0])
     snapshot = collection._reader.current()
-repo, state = getattr(snapshot, "repo", None) or snapshot.home, snapshot.manifest
+repo, state = snapshot.repo, snapshot.manifest
 template, parts = next(iter(snapshot.register)), []
 for first in range(0, len(paths), 2**15):
     rows = []
     for n, path in enumerate(paths[first : first + 2**15], first + 1):
-        status, id = path.stat(), str(path.relative_to(folder.parent))
-        source = Source(path=str(path), size=status.st_size, modified=str(status.st_mtime_ns))
+        source, id = to_source(path), str(path.relative_to(folder.parent))
         own = {"id": id, "source": source, "sequence": n, "metadata": {"shop": n % 10}}
         own["sha256"] = hashlib.sha256(id.encode()).hexdigest()
         rows.append(records.cells_of(template.model_copy(update=own)))
@@ -59,11 +58,11 @@ def run(checkout: Path, *arguments: object) -> bytes:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("checkout", type=Path, help="of release 0.1.0")
+    parser.add_argument("checkout", type=Path, help="of release 0.2.0")
     parser.add_argument("--files", type=int, default=100_000)
     parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
-    sides = {"0.1.0": options.checkout, "this": Path(__file__).parents[1]}
+    sides = {"0.2.0": options.checkout, "this": Path(__file__).parents[1]}
     measured: dict[str, list[list[float]]] = {name: [] for name in sides}
     with tempfile.TemporaryDirectory() as temporary:
         folder, picture = (home := Path(temporary).resolve()) / "photos", jpeg(0, (64, 48))
@@ -80,7 +79,7 @@ def main() -> None:
 
     medians = {n: [*map(statistics.median, zip(*m, strict=True))] for n, m in measured.items()}
     rows = [
-        (name, f"{seconds:.1f} s", f"{seconds / medians['0.1.0'][0]:.2f}", f"{peak / 1024:.0f} MB")
+        (name, f"{seconds:.1f} s", f"{seconds / medians['0.2.0'][0]:.2f}", f"{peak / 1024:.0f} MB")
         for name, (seconds, peak) in medians.items()
     ]
     print(f"A sync of {options.files:,} unchanged files, on {hardware()}:\n")

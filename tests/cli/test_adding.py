@@ -52,3 +52,11 @@ def test_watch_reports_each_sync_until_it_is_stopped(tmp_path):
         finally:
             process.send_signal(signal.SIGINT)
     assert process.returncode == 130
+
+
+def test_a_backup_that_lacks_an_original_fails_and_says_which(tmp_path):
+    run("add", fill(tmp_path / "card", {"a.jpg": 1}))
+    run("add", fill(tmp_path / "disk", {"b.jpg": 2}), "--in-place")
+    assert "no original of 1 picture" in run("backup", tmp_path / "whole")
+    next(tmp_path.glob("data/collections/*/images/*/*")).unlink()
+    assert "the original of card/a.jpg is missing" in run("backup", tmp_path / "copy", status=1)

@@ -1,8 +1,11 @@
 """No guess erases anything, or takes a picture from its file."""
 
+import ast
 import io
 import os
+import re
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -259,3 +262,21 @@ def test_a_removed_picture_does_not_return_when_its_file_is_rated(collection, tm
     # Elsewhere it may be the original, of which only a stripped copy was removed.
     assert sync(collection, fill(folder, {"c.jpg": retagged(jpeg(1))}))["added"] == 1
     assert counts(add_paths(collection, folder / "a.jpg")) == {"added": 1}
+
+
+def test_the_docs_list_every_caller_that_erases():
+    root = Path(__file__).parents[2]
+    operations = root / "shared/sightword/steps/operations.py"
+    callers = {
+        function.name
+        for function in ast.walk(ast.parse(operations.read_text()))
+        if isinstance(function, ast.FunctionDef) and "self.erase(" in ast.unparse(function)
+    }
+    section = (root / "docs/architecture.md").read_text().split("## Erasure")[1].split("\n## ")[0]
+    assert callers == set(re.findall(r"^\| `(\w+)`", section, re.MULTILINE))
+    removers = [
+        path.name
+        for path in (root / "shared").rglob("*.py")
+        if re.search(r"\.(submit_removals|removed\.add)\(", path.read_text())
+    ]
+    assert sorted(removers) == ["add.py", "collection.py", "draft.py"]

@@ -118,6 +118,24 @@ def test_a_listing_that_is_read_back_changes_only_what_was_edited(tmp_path, day)
     assert edit.metadata == AWKWARD["=cmd.jpg"] | {"price": "8"}
 
 
+@pytest.mark.parametrize(
+    ("code", "cell"),
+    [
+        ("007", "7"),
+        ("4006381333931", "4.00638E+12"),
+        ("4006381333931", '"4,01E+12"'),
+        (624257033651527681, "624257033651527000"),
+        ("624257033651527681", "624257033651528000"),
+    ],
+)
+def test_a_code_that_a_spreadsheet_has_spoilt_is_kept(tmp_path, code, cell):
+    (path := tmp_path / "m.csv").write_text(f"id,code,price\na,{cell},5\nb,8,5")
+    pictures = [Candidate(id, None, {"code": code}, True) for id in "ab"]
+    edits, (problem,) = MetadataFile(path).edits(pictures)
+    assert [edit.metadata for edit in edits] == [{"price": "5"}, {"code": "8", "price": "5"}]
+    assert f"for {code}, as a spreadsheet spoils a code" in problem
+
+
 def test_a_listing_gives_bare_pictures_its_lists_and_text(tmp_path):
     bare = [Candidate(id, None, {}, True) for id in AWKWARD]
     (first, second, third), problems = MetadataFile(written(tmp_path / "m.csv")).edits(bare)

@@ -16,6 +16,7 @@ PADDING = "$€£¥ \xa0\u202f"
 OWED = re.compile(r"\(([^()-]*[.,]\d\d)\)|([^()-]*[.,]\d\d)-")
 PLAIN_SIGNS = {0x2212: "-", **{ord(sign) + 0xFEE0: sign for sign in "+,-.0123456789"}}  # full-width
 LONGEST = 100  # characters
+SPREADSHEET_DIGITS = 15  # that one keeps of a number
 
 
 def is_ambiguous(text: str) -> bool:
@@ -49,3 +50,16 @@ def _bare(text: str) -> str:
     if owed := OWED.fullmatch(bare):
         bare = f"-{owed[1] or owed[2]}"
     return "-" + bare[1:].lstrip(PADDING) if bare.startswith("-") else bare
+
+
+def is_spoilt(code: object, cell: object) -> bool:
+    """Whether a cell is a code of digits that has lost its first zeros, or its last digits."""
+    digits = str(code) if isinstance(code, str | int) else ""
+    if not re.fullmatch("[0-9]{1,100}", digits) or cell in (code, digits):
+        return False
+    if short := re.fullmatch(r"([0-9](?:[.,][0-9]+)?)E\+([0-9]{2})", str(cell)):
+        shown = short[1].replace(",", ".")
+        return f"{int(digits):.{len(shown[2:])}E}" == f"{shown}E+{short[2]}"
+    kept = digits.lstrip("0") or "0"
+    rounded = round(int(kept), SPREADSHEET_DIGITS - len(kept))
+    return cell in (kept[:SPREADSHEET_DIGITS].ljust(len(kept), "0"), str(rounded))

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from sightword.errors import InvalidRequest
 from sightword.index import dates
 from sightword.index.fields import composed
-from sightword.index.numerals import is_ambiguous, is_code, number_in
+from sightword.index.numerals import is_ambiguous, is_code, is_spoilt, number_in
 from sightword.interface.inputs import path_text, to_path
 from sightword.pictures.formats import EXTENSIONS
 from sightword.schema import Edit, Record, checked
@@ -87,13 +87,20 @@ class MetadataFile:
         matches = self._match(pictures)
         column = self._naming_column(matches)
         given: dict[str, dict[str, Any]] = {}
-        edits, problems = {}, []
+        edits, problems, spoilt = {}, [], dict[str, str]()
         for row in self._sheet.rows:
             try:
                 picture = _only(row, column, matches[column].get(row.line))
                 values = dict(
                     _entry(*cell, picture) for cell in row.cells.items() if cell[0] != column
                 )
+                for key in [k for k in values if is_spoilt(picture.metadata.get(k), values[k])]:
+                    spoilt[key] = spoilt.get(key) or (
+                        f'{self.name}, line {row.line}: "{key}" has {values[key]} for '
+                        f"{picture.metadata[key]}, as a spreadsheet spoils a code, so such cells "
+                        "are passed over; change them with `edit`"
+                    )
+                    del values[key]
                 earlier = given.get(picture.id, {})
                 if clash := [key for key in values if earlier.get(key, values[key]) != values[key]]:
                     raise InvalidRequest(f'an earlier row gives {picture.id} another "{clash[0]}"')
@@ -103,7 +110,7 @@ class MetadataFile:
                 given[picture.id] = values
             except InvalidRequest as error:
                 problems.append(f"{self.name}, line {row.line}: {error}")
-        return list(edits.values()), problems + self._doubts()
+        return list(edits.values()), [*problems, *spoilt.values(), *self._doubts()]
 
     def _naming_column(self, matches: dict[str, dict[int, Match]]) -> str:
         """Other columns may name pictures too, such as one that a product goes with."""
