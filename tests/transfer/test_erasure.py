@@ -57,8 +57,11 @@ def test_a_plain_add_displaces_nothing(collection, tmp_path):
     assert contents(collection) == {"p/a.jpg": {"n": 1}, "p/b.jpg": {}, "p/stripped.jpg": {"n": 1}}
 
 
+GREY = synthetic(1)[..., 0].clip(0, 250)
+
+
 def deep(offset):
-    grey = synthetic(1)[..., 0].astype(np.uint16) * 256 + offset
+    grey = GREY.astype(np.uint16) * 257 + offset
     Image.fromarray(grey).save(file := io.BytesIO(), "PNG")
     return file.getvalue()
 
@@ -67,8 +70,8 @@ def deep(offset):
 @pytest.mark.parametrize(
     ("old", "new"),
     [
-        (deep(100), encoded(synthetic(1)[..., 0], "PNG")),
-        (deep(100), deep(101)),
+        (deep(20), encoded(GREY, "PNG")),
+        (deep(20), deep(21)),
         (retagged(jpeg(1)), jpeg(1)),
         (jpeg(1) + b"a video", jpeg(1)),
         (retagged(jpeg(1)), retagged(jpeg(1), artist="another")),
