@@ -2,7 +2,6 @@
 
 import hmac
 from collections.abc import Callable
-from enum import IntEnum
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -11,23 +10,24 @@ from pydantic import SecretStr
 
 from sightword.errors import Forbidden, Unauthorised
 from sightword_api import links
+from sightword_api.callers import NOBODY, OWNER, READER, Caller, Right, may
 from sightword_api.service import service
-from sightword_api.settings import is_loopback
+from sightword_api.settings import ServerSettings, is_loopback
 
 View = Callable[..., Any]
 
+_READ_ONLY = {
+    Right.ORIGINALS: "download originals",
+    Right.REPORTS: "start a report",
+    Right.WRITE: "change anything",
+}
 
-class Access(IntEnum):
-    NONE = 0
-    READ = 1
-    WRITE = 2
 
-
-def needs(access: Access) -> Callable[[View], View]:
-    """Lower what a view demands. A view without this mark demands `WRITE`."""
+def needs(right: Right) -> Callable[[View], View]:
+    """State what a view demands. A view without this mark demands `WRITE`."""
 
     def mark(view: View) -> View:
-        view.access = access  # type: ignore[attr-defined]
+        view.right = right  # type: ignore[attr-defined]
         return view
 
     return mark
@@ -36,39 +36,48 @@ def needs(access: Access) -> Callable[[View], View]:
 def guard() -> None:
     """Runs before every request, and before its body is read."""
     view = current_app.view_functions.get(request.endpoint or "")
-    needed = getattr(view, "access", Access.WRITE) if view else Access.READ
+    needed = getattr(view, "right", Right.WRITE) if view else Right.LIST
     if service().settings.api_key is None:
         _check_host()
-    if needed is Access.NONE or request.method == "OPTIONS" or links.request_is_signed():
+    if needed is Right.NONE or request.method == "OPTIONS":
         return
-    g.access = held = granted()
-    if held is Access.NONE:
+    g.caller = links.holder() or identified()
+    if g.caller is NOBODY:
         if "Authorization" in request.headers:
             raise Unauthorised("this server does not know that API key")
         raise Unauthorised(
             "this server needs an API key: send `Authorization: Bearer KEY`, "
             "or set SIGHTWORD_API_KEY for the command"
         )
-    if held < needed:
-        raise Forbidden("this key is read-only: it can search and view, but not change anything")
+    demand(needed)
 
 
-def granted() -> Access:
+def demand(right: Right) -> None:
+    if not may(right):
+        raise Forbidden(
+            f"this key is read-only: it can search and view, but not {_READ_ONLY[right]}"
+        )
+
+
+def identified() -> Caller:
     settings = service().settings
     if settings.api_key is None:
         _check_origin()
-        return Access.WRITE
     # A browser never sends a key unasked, so other sites gain nothing by driving it.
-    if _presented(settings.api_key):
-        return Access.WRITE
-    return Access.READ if _presented(settings.read_key) else Access.NONE
+    return holder_of(request.headers.get("Authorization", ""), settings)
 
 
-def _presented(key: SecretStr | None) -> bool:
-    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-    if key is None or scheme.lower() != "bearer":
-        return False
-    return hmac.compare_digest(token.strip().encode(), key.get_secret_value().encode())
+def holder_of(authorization: str, settings: ServerSettings) -> Caller:
+    scheme, _, token = authorization.partition(" ")
+
+    def is_it(key: SecretStr | None) -> bool:
+        if key is None or scheme.lower() != "bearer":
+            return False
+        return hmac.compare_digest(token.strip().encode(), key.get_secret_value().encode())
+
+    if settings.api_key is None or is_it(settings.api_key):
+        return OWNER
+    return READER if is_it(settings.read_key) else NOBODY
 
 
 def _check_host() -> None:

@@ -4,17 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from contextlib import ExitStack
-from functools import cached_property
-from typing import IO, TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from flask import Flask, Request, Response
+from flask import Flask, Response
 from flask_cors import CORS
 from werkzeug.routing import BaseConverter
 
 from sightword import limits
-from sightword_api import access, links, metrics, problems
-from sightword_api.messages import JSON_BYTES
+from sightword_api import access, admission, bodies, links, metrics, problems
 from sightword_api.prefix import under_prefix
 from sightword_api.routes import archive, collections, images, jobs, page, probes, search
 from sightword_api.service import Service
@@ -42,29 +39,15 @@ class AnyText(BaseConverter):
     part_isolating = False
 
 
-class TidyRequest(Request):
-    """Werkzeug leaves the files of a refused or broken upload to the garbage collector."""
-
-    @cached_property
-    def _spools(self) -> ExitStack:
-        return ExitStack()
-
-    def _get_file_stream(self, *arguments: Any, **options: Any) -> IO[bytes]:
-        return self._spools.enter_context(super()._get_file_stream(*arguments, **options))
-
-    def close(self) -> None:
-        self._spools.close()
-
-
 def create_app(
     library: Library, settings: ServerSettings, stopping: Callable[[], bool] = lambda: False
 ) -> Flask:
     """The API and the page over `library`. Once `stopping()` is true, waits end early."""
     app = Flask(__name__, static_folder=None)
-    app.request_class = TidyRequest
+    app.request_class = bodies.Request
     app.config.update(
         LINK_KEY=links.signing_key(settings),
-        MAX_CONTENT_LENGTH=limits.BATCH_BYTES + JSON_BYTES,
+        MAX_CONTENT_LENGTH=limits.BATCH_BYTES + bodies.TEXT_BYTES,
         MAX_FORM_MEMORY_SIZE=FIELD_BYTES,
         MAX_FORM_PARTS=FIELDS_PER_IMAGE * limits.BATCH_IMAGES,
     )
@@ -83,6 +66,7 @@ def create_app(
             always_send=False,
             max_age=3600,
         )
+    admission.register(app)  # last, so that an answer that it turns away gets the headers too
     for module in (search, images, archive, jobs, collections, probes, page):
         app.register_blueprint(module.routes)
     app.wsgi_app = under_prefix(app.wsgi_app, settings.path_prefix)  # type: ignore[method-assign,assignment]

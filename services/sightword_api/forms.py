@@ -18,8 +18,6 @@ T = TypeVar("T")
 
 def to_uploads(form: UploadForm) -> list[Upload]:
     count = len(form.image)
-    if count > limits.BATCH_IMAGES:
-        raise TooLarge(f"{count:,} images in one upload; the limit is {limits.BATCH_IMAGES}")
     if count > 1 and len(form.id) == 1 and form.id[0]:
         raise InvalidRequest(f"id: is given once for {count} images; give one for each")
     columns = zip(

@@ -17,6 +17,7 @@ from sightword.errors import Forbidden, Unavailable
 from sightword.interface.primitives import Rendition
 from sightword.schema import Hit, Links, Record
 from sightword.storage.folder import FolderStore
+from sightword_api.callers import NAMED, Caller, Right, caller, may
 from sightword_api.settings import ServerSettings
 
 # Links are the same throughout a period, so that browsers cache them, and outlive it by one more.
@@ -47,15 +48,22 @@ def _kept_secret() -> bytes:
     return _THIS_RUN
 
 
+def right_to(rendition: Rendition) -> Right:
+    return Right.ORIGINALS if rendition == "original" else Right.PREVIEWS
+
+
 def to(name: str, record: Record | Hit) -> Links:
+    """Each link can do no more than its caller, whose name it carries."""
     expires = str((int(time.time()) // PERIOD + 2) * PERIOD)
     fields = {"id": record.id, "version": record.sha256[:VERSION_LENGTH], "expires": expires}
+    fields["holder"] = caller().name
     folder = f"{request.script_root}/v1/collections/{quote(name)}/files"
     query = urlencode(fields)
     addresses = {
         rendition: f"{folder}/{rendition}?{query}&signature="
         + _signature(name, rendition, *fields.values())
         for rendition in get_args(Rendition)
+        if may(right_to(rendition))
     }
     return Links(**addresses)
 
@@ -64,18 +72,20 @@ def attached(name: str, records: Iterable[Record]) -> list[Record]:
     return [record.model_copy(update={"links": to(name, record)}) for record in records]
 
 
-def request_is_signed() -> bool:
-    """Whether this request follows a link. Raises `Forbidden` if that is forged or too old."""
+def holder() -> Caller | None:
+    """None unless this request follows a link. Raises `Forbidden` if that is forged or too old."""
     if request.endpoint != "images.read_file" or "signature" not in request.args:
-        return False
+        return None
     path = request.view_args or {}
-    id, version, expires = (request.args.get(key, "") for key in ("id", "version", "expires"))
-    expected = _signature(path["name"], path["rendition"], id, version, expires)
+    id, version, expires, name = (
+        request.args.get(key, "") for key in ("id", "version", "expires", "holder")
+    )
+    expected = _signature(path["name"], path["rendition"], id, version, expires, name)
     if not hmac.compare_digest(request.args["signature"].encode(), expected.encode()):
         raise Forbidden("this link was not signed by this server, or its keys have changed")
     if int(expires) < time.time():
         raise Forbidden("this link has expired; fetch the picture's record for a new one")
-    return True
+    return NAMED[name].through_link()
 
 
 def _signature(*fields: str) -> str:

@@ -10,8 +10,11 @@ from sightword.schema import Edit, Id, Known, Listing, Lookup, Move, Query, Regi
 
 # A wait ends at some point even if every worker is down.
 LONGEST_WAIT = 600
-# A full batch of edits, with 6 kB of metadata each.
-JSON_BYTES = 64 * 2**20
+
+
+def batch(**options: Any) -> Any:
+    """A list of ids, or of items about them. One wrong item ends the check."""
+    return Field(max_length=limits.BATCH_IDS, fail_fast=True, **options)
 
 
 def _four_numbers(text: Any) -> list[str]:
@@ -65,6 +68,7 @@ class FileRequest(Naming):
     page: Page = 1
     version: str = ""
     expires: int = Field(0, ge=0, lt=2**40)
+    holder: str = ""
     signature: str = ""
 
 
@@ -112,20 +116,20 @@ class RenderForm(Request):
 
 
 class Removals(Request):
-    ids: list[Id] = Field(max_length=limits.BATCH_IDS)
+    ids: list[Id] = batch()
     dismiss: bool = Field(True, description="Keep a later add of their folder from undoing this.")
 
 
 class Edits(Request):
-    edits: list[Edit] = Field(max_length=limits.BATCH_IDS)
+    edits: list[Edit] = batch()
 
 
 class Moves(Request):
-    moves: list[Move] = Field(max_length=limits.BATCH_IDS)
+    moves: list[Move] = batch()
 
 
 class Lookups(Request):
-    files: list[Lookup] = Field(max_length=limits.BATCH_IDS)
+    files: list[Lookup] = batch()
 
 
 class Comparing(Request):
@@ -146,6 +150,7 @@ class Names(Schema):
 
 class Rights(Schema):
     access: Literal["none", "read", "write"]
+    rights: list[str] = Field(description="Of: search, previews, list, originals, reports, write.")
     needs_key: bool
 
 

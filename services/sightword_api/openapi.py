@@ -14,8 +14,13 @@ from werkzeug.datastructures import CombinedMultiDict
 from sightword.errors import InvalidRequest, TooLarge
 from sightword.schema import explain
 from sightword_api import privacy
-from sightword_api.access import Access, View, needs
-from sightword_api.messages import JSON_BYTES, Problem
+from sightword_api.access import View, needs
+from sightword_api.bodies import QUERY_TEXT_BYTES, request
+from sightword_api.callers import Right
+from sightword_api.messages import Problem
+from sightword_api.service import share
+
+MOST_ERRORS = 1000  # pydantic describes all or none, at a kilobyte each
 
 
 class StrictPlugin(FlaskPlugin):
@@ -38,6 +43,8 @@ class StrictPlugin(FlaskPlugin):
                 None,
             )
         except ValidationError as error:
+            if (count := error.error_count()) > MOST_ERRORS:
+                raise InvalidRequest(f"{count:,} fields are wrong or unknown") from None
             too_many = error.errors()[0]["type"] == "too_long"
             raise (TooLarge if too_many else InvalidRequest)(explain(error)) from None
 
@@ -51,12 +58,12 @@ class StrictPlugin(FlaskPlugin):
 
 
 def _from_json(model: type[BaseModel]) -> BaseModel:
-    flask.request.max_content_length = JSON_BYTES
-    return model.model_validate_json(flask.request.get_data() or b"{}")
+    return model.model_validate_json(request.json_text(share().limits.json_values) or b"{}")
 
 
 def _form_and_address() -> dict[str, list[Any]]:
-    request = flask.request
+    if request.mimetype != "multipart/form-data":  # nothing else counts such a form's fields
+        request.max_text_bytes = QUERY_TEXT_BYTES
     if request.content_length and request.mimetype not in FlaskPlugin.FORM_MIMETYPE:
         raise InvalidRequest(f"send multipart/form-data, not {request.mimetype or 'a bare body'}")
     sources: list[Any] = [request.args, request.form, request.files]
@@ -93,7 +100,7 @@ ERRORS = (401, 403, 404, 413, 422, 429, 503)
 
 
 def operation(
-    tag: str, answer: type[BaseModel] | None, access: Access = Access.WRITE, *, later: bool = False
+    tag: str, answer: type[BaseModel] | None, right: Right = Right.WRITE, *, later: bool = False
 ) -> Callable[[View], View]:
     """Describe a view. `answer` is None unless it is JSON; with `later` it may come as 202."""
     successes = ["HTTP_200", "HTTP_202"] if later else ["HTTP_200"]
@@ -108,8 +115,8 @@ def operation(
             resp=responses,
             tags=[tag],
             operation_id=view.__name__,
-            security={} if access is Access.NONE else None,
+            security={} if right is Right.NONE else None,
         )
-        return needs(access)(validated(view))
+        return needs(right)(validated(view))
 
     return describe

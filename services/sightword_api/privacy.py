@@ -1,4 +1,4 @@
-"""What only the full key may see: paths, the names of failed files, and missing pictures.
+"""What only the full key may see: paths, the names of failed files, missing pictures, reports.
 
 The read key is given to public front-ends. Every answer and every error passes through here.
 """
@@ -6,24 +6,23 @@ The read key is given to public front-ends. Every answer and every error passes 
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from flask import g
 from pydantic import BaseModel
 
 from sightword.errors import Forbidden, NotFound, SightwordError
-from sightword.schema import Job, Meaning, Outcome, Record, Report, Source, Status
-from sightword_api.access import Access
+from sightword.schema import Job, Meaning, Outcome, Record, Source, Status
+from sightword_api.callers import OWNER, Right, caller, may
 
 T = TypeVar("T")
 
 WITHHELD = "the cause is shown only to the full API key"
 _BLANKS: dict[type, dict[str, Any]] = {
     Status: {"location": "", "failures": []},
-    Report: {"lost": None, "repaired": None},
+    Job: {"report": None},
 }
 
 
 def is_owner() -> bool:
-    return g.get("access") is Access.WRITE
+    return may(Right.WRITE)
 
 
 def only_for_owner(**fields: object) -> None:
@@ -33,8 +32,8 @@ def only_for_owner(**fields: object) -> None:
 
 
 def visible(record: Record) -> Record:
-    """A picture whose file its owner has deleted must not stay public."""
-    if record.missing and not is_owner():
+    """A picture whose file its owner has deleted must not stay public, by a link either."""
+    if record.missing and caller().name != OWNER.name:
         raise NotFound(f"there is no picture {record.id!r}")
     return record
 
@@ -60,7 +59,8 @@ def _veiled(value: Any) -> Any:
         return [veiled for item in value if (veiled := _veiled(item)) is not None]
     if not isinstance(value, BaseModel):
         return value
-    fields = {name: _veiled(field) for name, field in value} | _BLANKS.get(type(value), {})
+    blanks = _BLANKS.get(type(value), {})
+    fields = {name: _veiled(field) for name, field in value if name not in blanks} | blanks
     if isinstance(value, Outcome | Job | Meaning) and value.error:
         fields |= {"error": WITHHELD} | ({"id": ""} if isinstance(value, Outcome) else {})
     return value.model_copy(update=fields)

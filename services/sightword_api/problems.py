@@ -16,7 +16,7 @@ RETRY_SECONDS = 1
 
 
 def register(app: Flask) -> None:
-    app.register_error_handler(errors.SightwordError, _ours)
+    app.register_error_handler(errors.SightwordError, answer_to)
     app.register_error_handler(RequestEntityTooLarge, _too_large)
     app.register_error_handler(HTTPException, _http)
     app.register_error_handler(Exception, _unforeseen)
@@ -32,7 +32,7 @@ def _answer(status: int, code: str, message: str) -> Response:
     return response
 
 
-def _ours(error: errors.SightwordError) -> Response:
+def answer_to(error: errors.SightwordError) -> Response:
     if request.endpoint == "probes.readyz":
         return _answer(error.status, error.code, str(error))
     if error.status >= 500:
@@ -40,8 +40,10 @@ def _ours(error: errors.SightwordError) -> Response:
     return _answer(error.status, error.code, privacy.message_of(error, privacy.is_owner()))
 
 
-def _too_large(_: RequestEntityTooLarge) -> Response:
-    return _ours(
+def _too_large(error: RequestEntityTooLarge) -> Response:
+    if error.description != RequestEntityTooLarge.description:  # it names its limit
+        return answer_to(errors.TooLarge(error.description))
+    return answer_to(
         errors.TooLarge(
             f"this request is past a limit: it may take {request.max_content_length:,} bytes, "
             f"with {limits.BATCH_IMAGES} images and {request.max_form_memory_size:,} bytes in "
@@ -59,6 +61,6 @@ def _http(error: HTTPException) -> Response:
 
 def _unforeseen(error: Exception) -> Response:
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-        return _ours(errors.Unavailable("the server's disk is full"))
+        return answer_to(errors.Unavailable("the server's disk is full"))
     log.error("%s %s failed", request.method, request.url_rule, exc_info=error)
     return _answer(500, "error", "the server failed; its log has the cause")

@@ -6,7 +6,6 @@ import logging
 import os
 import shutil
 import socket
-import struct
 import sys
 import tempfile
 from collections.abc import Callable
@@ -16,8 +15,8 @@ from typing import TYPE_CHECKING, Any
 
 from sightword.errors import InvalidRequest, Unavailable
 from sightword.schema import checked
-from sightword_api import links  # noqa: F401  (draws the secret that the workers must share)
-from sightword_api.service import THREADS
+from sightword_api.access import holder_of  # also draws the links' secret, which workers must share
+from sightword_api.callers import OWNER
 from sightword_api.settings import ServerSettings
 
 if sys.platform == "win32":
@@ -27,6 +26,8 @@ import resource
 
 import gunicorn.http.message
 from gunicorn.app.base import BaseApplication
+
+from sightword_api.connections import THREADS, Worker, give_up_after
 
 if TYPE_CHECKING:
     from flask import Flask
@@ -65,8 +66,9 @@ class Server(BaseApplication):
         options = {
             "bind": f"fd://{self.listener.detach()}",
             "workers": self.settings.api_workers,
-            "worker_class": "gthread",
+            "worker_class": Worker,
             "threads": THREADS,
+            "worker_connections": 2 * THREADS,  # the difference may be kept alive
             "keepalive": KEEPALIVE_SECONDS,
             "graceful_timeout": SHUTDOWN_SECONDS,
             "timeout": 120,  # of silence from a whole worker, not for a request
@@ -79,6 +81,9 @@ class Server(BaseApplication):
         }
         for option, value in options.items():
             self.cfg.set(option, value)
+
+    def is_owner(self, authorization: str) -> bool:
+        return holder_of(authorization, self.settings) is OWNER
 
     def load(self) -> Flask:
         # In the worker: native thread pools do not survive a fork, and prometheus_client reads
@@ -108,8 +113,7 @@ def _listen(host: str, port: int) -> socket.socket:
             f"cannot listen on port {port} of {host}: {error.strerror}; "
             "choose another with --port or SIGHTWORD_PORT"
         ) from None
-    for direction in (socket.SO_RCVTIMEO, socket.SO_SNDTIMEO):  # connections inherit these
-        listener.setsockopt(socket.SOL_SOCKET, direction, struct.pack("ll", STALL_SECONDS, 0))
+    give_up_after(listener, STALL_SECONDS)  # connections inherit it
     return listener
 
 

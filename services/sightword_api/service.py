@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import logging
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from flask import current_app
 
 from sightword.backends.rounds import TURN_SECONDS
-from sightword.errors import Busy, Unavailable
+from sightword.errors import Unavailable
 from sightword.schema import checked_name
-from sightword_api.searchers import Searchers
+from sightword_api.callers import NAMED, OWNER, caller
 from sightword_api.settings import ServerSettings
+from sightword_api.shares import GUEST_LIMITS, OWNER_LIMITS, Share
 
 if TYPE_CHECKING:
     from sightword.backends.library import Library
@@ -23,10 +23,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-# A thread that waits costs next to nothing, and is started only when needed.
-THREADS = 256
-# Uploads and waits may hold this many. The rest are kept for searches, pictures and probes.
-SLOW_THREADS = 192
 # An upload is in memory only while one of these threads stores it.
 WRITERS = 4
 
@@ -39,26 +35,21 @@ class Service:
         self.settings = settings
         self.stopping = stopping
         self.ready = False
-        self.searchers = Searchers(self.slow_thread)
+        # Links are counted apart from their keys, since even the owner's may be passed on.
+        self.shares = {
+            one: Share(OWNER_LIMITS if one is OWNER else GUEST_LIMITS)
+            for keyed in NAMED.values()
+            for one in (keyed, keyed.through_link())
+        }
         self.writers = ThreadPoolExecutor(WRITERS, "write")
-        self._slow = threading.BoundedSemaphore(SLOW_THREADS)
         self._closed = threading.Event()
         threading.Thread(target=self._maintain, name="maintain", daemon=True).start()
-
-    @contextmanager
-    def slow_thread(self) -> Iterator[None]:
-        """Hold one of the threads that may block for long. Raises `Busy` if none is free."""
-        if not self._slow.acquire(blocking=False):
-            raise Busy(f"{SLOW_THREADS} requests are already uploading or waiting; try again")
-        try:
-            yield
-        finally:
-            self._slow.release()
 
     def close(self) -> None:
         """End its threads. The library is for its opener to close."""
         self._closed.set()
-        self.searchers.close()
+        for one in self.shares.values():
+            one.searchers.close()
         self.writers.shutdown(wait=False, cancel_futures=True)
 
     def _maintain(self) -> None:
@@ -75,6 +66,8 @@ class Service:
 
     def _warm_up(self) -> None:
         for name in self.library.prominent() or ["default"]:
+            if self._closed.is_set():
+                return
             try:
                 self.library.collection(name).warm_up()
             except Unavailable:
@@ -86,6 +79,10 @@ class Service:
 
 def service() -> Service:
     return current_app.extensions["sightword"]
+
+
+def share() -> Share:
+    return service().shares[caller()]
 
 
 def collection(name: str) -> LocalCollection:

@@ -4,15 +4,16 @@ import logging
 import socket
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 
 from flask import Response, request, url_for
 
 from sightword.errors import SightwordError, Unavailable, from_code
 from sightword.schema import Job, Report
-from sightword_api import links, privacy
+from sightword_api import admission, links, privacy
+from sightword_api.callers import Right, may
 from sightword_api.messages import Problem, Waiting
-from sightword_api.service import collection, service
+from sightword_api.service import collection, service, share
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +50,7 @@ def followed(name: str, job: Job, options: Waiting) -> Job:
     if options.wait:
         with suppress(_Abandoned):
             job = collection(name).wait(job, watch, options.timeout)
-    if options.links and job.report:
+    if options.links and job.report and may(Right.REPORTS):
         job = job.model_copy(update={"report": _linked(name, job.report)})
     return job
 
@@ -92,9 +93,7 @@ def settling(name: str) -> Response:
             last = Problem(error=privacy.message_of(error, owner), code=error.code)
         yield last.model_dump_json() + "\n"
 
-    held = ExitStack()
-    held.enter_context(service().slow_thread())
+    admission.hold(share().slow.taken())
     response = Response(lines(), mimetype="application/x-ndjson")
     response.headers["X-Accel-Buffering"] = "no"  # nginx would hold the lines back
-    response.call_on_close(held.close)
     return response

@@ -13,8 +13,7 @@ from tests.api.photos import jpeg
 SHELF = "/v1/collections/shelf"
 PUBLIC = {"/", "/page/x", "/docs", "/docs/swagger_style.css", "/openapi.json", "/v1/access"}
 PROBES = {"/healthz", "/readyz"}
-READING_POSTS = {"search", "compare", "render", "lookups", "duplicates", "clusters", "settle"}
-READING_POSTS |= {"archive"}
+READING_POSTS = {"search", "compare", "render", "lookups", "settle"}
 
 
 @pytest.fixture
@@ -43,7 +42,7 @@ def test_only_the_probes_and_the_page_itself_need_no_key(keyed, headers):
     assert opened == PUBLIC | PROBES
 
 
-def test_the_read_key_changes_nothing_and_reads_everything(keyed):
+def test_the_read_key_only_searches_and_views(keyed):
     for method, path in every_route(keyed):
         reads = method == "GET" or path.rpartition("/")[2] in READING_POSTS
         assert (answer(keyed, method, path, bearer(READ_KEY)) != 403) == reads, (method, path)
@@ -54,7 +53,8 @@ def test_the_read_key_changes_nothing_and_reads_everything(keyed):
 def test_access_tells_what_a_key_allows(keyed, client):
     told = [keyed.get("/v1/access", headers=bearer(key)).json for key in (KEY, READ_KEY, "no")]
     assert [each["access"] for each in told] == ["write", "read", "none"]
-    assert client.get("/v1/access").json == {"access": "write", "needs_key": False}
+    assert [each["rights"] for each in told[1:]] == [["search", "previews", "list"], []]
+    assert client.get("/v1/access").json == told[0] | {"needs_key": False}
 
 
 @pytest.mark.parametrize(
@@ -118,7 +118,7 @@ def test_unsafe_settings_are_refused(settings, cause):
 
 @pytest.fixture
 def link(keyed):
-    return keyed.get(f"{SHELF}/images/cat.jpg", headers=bearer(READ_KEY)).json["links"]["original"]
+    return keyed.get(f"{SHELF}/images/cat.jpg", headers=bearer(KEY)).json["links"]["original"]
 
 
 def test_a_link_needs_no_key_and_works_on_every_replica(link, make_client):

@@ -5,7 +5,7 @@ import pytest
 
 import sightword
 from sightword.schema import Move, Upload
-from tests.api.conftest import KEY, READ_KEY, bearer
+from tests.api.conftest import KEY, bearer
 from tests.api.photos import AWKWARD_IDS, speck
 
 
@@ -19,10 +19,10 @@ def stored(api_library, fresh_name):
 
 @pytest.fixture
 def download(make_client, fresh):
-    client = make_client(api_key=KEY, read_key=READ_KEY)
+    client = make_client(api_key=KEY)
 
-    def download(ids, key=KEY):
-        answer = client.post(f"{fresh}/archive", json={"ids": ids}, headers=bearer(key))
+    def download(ids):
+        answer = client.post(f"{fresh}/archive", json={"ids": ids}, headers=bearer(KEY))
         return zipfile.ZipFile(io.BytesIO(answer.data))
 
     return download
@@ -41,16 +41,10 @@ def test_an_archive_has_harmless_names_and_is_added_back_whole(stored, download,
     assert found == {id: (stored.get(id).metadata, stored.read(id)) for id in chosen}
 
 
-def test_what_is_left_out_is_named_and_the_read_key_gets_no_missing_picture(stored, download):
+def test_what_is_left_out_is_named(stored, download):
     stored.wait(stored.submit_moves([Move(id="null", action="vanish")]))
     ids = ["x/preview", "null", "never there"]
 
     archive = download(ids)
     assert {"x/preview.png", "null.png"} < {*archive.namelist()}
     assert archive.read("NOT INCLUDED.txt") == b"never there: no picture has the id never there\n"
-
-    archive = download(ids, READ_KEY)
-    lines = archive.read("NOT INCLUDED.txt").decode().splitlines()
-    assert "null.png" not in archive.namelist()
-    assert [line.partition(":")[0] for line in lines] == ["null", "never there"]
-    assert len({line.partition(":")[2] for line in lines}) == 1

@@ -127,7 +127,7 @@ def test_a_client_cannot_make_the_server_read_a_path(client, api_library, fresh_
         (1, {"metadata": "x" * 2**20}, 413, "each text field"),
         (1, {"metdata": "{}"}, 400, "metdata"),
         (limits.BATCH_IMAGES + 1, {}, 413, "the limit is 256"),
-        (10 * limits.BATCH_IMAGES, {}, 413, "256 images"),
+        (10 * limits.BATCH_IMAGES, {}, 413, "images; the limit is 256"),
     ],
 )
 def test_a_bad_upload_is_refused_by_cause_and_stores_nothing(

@@ -28,7 +28,7 @@ def stopping():
 
 @pytest.fixture
 def app(tmp_path, stopping, monkeypatch):
-    monkeypatch.setattr(service, "SLOW_THREADS", 2)
+    monkeypatch.setattr(service, "OWNER_LIMITS", service.OWNER_LIMITS._replace(slow=2))
     library = Library(FolderStore(tmp_path), NoWorkers())
     app = create_app(library, ServerSettings(max_backlog=3), stopping.is_set)
     yield app

@@ -12,9 +12,9 @@ from sightword.errors import Unavailable
 from sightword.schema import Move, Source, Task, Upload
 from sightword_api.app import create_app
 from sightword_api.settings import ServerSettings
-from tests.api.conftest import KEY, READ_KEY, ClosingClient, bearer
-from tests.api.photos import jpeg
-from tests.api.test_access import every_route
+from tests.api.conftest import KEY, READ_KEY, ClosingClient, bearer, file
+from tests.api.photos import jpeg, speck
+from tests.api.test_access import READING_POSTS, every_route
 
 PICTURES = "/v1/collections/a"
 
@@ -51,7 +51,7 @@ def client(folder):
 
 
 def answers(client, key):
-    """Of every route that the read key may use, and of some with fuller requests."""
+    """Of every route that changes nothing, and of some with fuller requests."""
     posts = {
         "search": {"data": {"id": "x"}},
         "compare": {"data": {"a_id": "x", "b_id": "y"}},
@@ -63,8 +63,7 @@ def answers(client, key):
     paths += ["image?id=x", "files/original?id=x", "files/view?id=x"]
     requests = [("GET", f"{PICTURES}/{path}") for path in paths]
     for method, path in every_route(client):
-        view = client.application.url_map.bind("").match(path, method)[0]
-        if getattr(client.application.view_functions[view], "access", 2) < 2:
+        if method == "GET" or path.rpartition("/")[2] in {*READING_POSTS, "archive"}:
             requests.append((method, path.replace("nowhere", "a")))
     found = {}
     for method, path in requests:
@@ -136,6 +135,23 @@ def test_a_missing_picture_is_no_longer_public(client):
 
     assert len(shown(KEY)[0]) >= 2
     assert shown(READ_KEY) == ([], None)
+
+
+def test_nor_does_an_earlier_link_show_it(client, fresh):
+    def as_owner(path, **body):
+        return client.post(f"{fresh}/{path}?wait=true", headers=bearer(KEY), **body)
+
+    as_owner("images", data={"image": file(speck(1)), "id": "a"})
+    records = [client.get(f"{fresh}/images/a", headers=bearer(key)).json for key in (KEY, READ_KEY)]
+    as_owner("moves", json={"moves": [{"id": "a", "action": "vanish"}]})
+    assert [client.get(one["links"]["view"]).status_code for one in records] == [200, 404]
+
+
+def test_a_report_is_not_read_through_its_job(client):
+    for job in client.jobs[1:]:
+        get = partial(client.get, f"{PICTURES}/jobs/{job}?links=true")
+        assert get(headers=bearer(KEY)).json["report"]
+        assert "report" not in get(headers=bearer(READ_KEY)).json
 
 
 def test_the_read_key_still_gets_counts_and_outcomes(client):

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import sightword
 from sightword.interface.inputs import Encoded
 from sightword.schema import Query
+from sightword_api.callers import OWNER
 from sightword_api.searchers import Searchers
 from tests.api.conftest import file
 from tests.api.photos import jpeg
@@ -39,7 +40,7 @@ def test_a_search_that_had_to_queue_gets_the_same_answer(client):
         form = {"image": file(jpeg("camera"))}
         return client.post("/v1/collections/shelf/search", data=form).json["hits"]
 
-    direct, searchers = answer(), client.application.extensions["sightword"].searchers
+    direct, searchers = answer(), client.application.extensions["sightword"].shares[OWNER].searchers
     searchers._closer_looks = threading.Semaphore(0)
     searchers._waiting = lambda: nullcontext(searchers._closer_looks.release())
     assert answer() == direct

@@ -3,7 +3,8 @@
 from flask import Blueprint
 
 from sightword.schema import Status
-from sightword_api.access import Access
+from sightword_api.admission import in_turn
+from sightword_api.callers import Right
 from sightword_api.messages import Names
 from sightword_api.openapi import operation
 from sightword_api.routes import COLLECTION
@@ -13,14 +14,16 @@ routes = Blueprint("collections", __name__)
 
 
 @routes.get("/v1/collections")
-@operation("Collections", Names, Access.READ)
+@in_turn
+@operation("Collections", Names, Right.LIST)
 def list_collections() -> Names:
     """List the collections."""
     return Names(collections=service().library.names())
 
 
 @routes.get(COLLECTION)
-@operation("Collections", Status, Access.READ)
+@in_turn
+@operation("Collections", Status, Right.LIST)
 def get_status(name: str) -> Status:
     """Count a collection's pictures, and describe its vocabulary.
 

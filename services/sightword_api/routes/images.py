@@ -10,8 +10,9 @@ from sightword.errors import NotFound
 from sightword.interface.primitives import Rendition
 from sightword.schema import Job, Keys, Page, Record
 from sightword_api import downloads, forms, links, privacy, waiting
-from sightword_api.access import Access
-from sightword_api.admission import adds_backlog, slow
+from sightword_api.access import demand
+from sightword_api.admission import adds_backlog, in_turn, slow
+from sightword_api.callers import Right
 from sightword_api.messages import (
     Edits,
     FileRequest,
@@ -27,7 +28,7 @@ from sightword_api.messages import (
 )
 from sightword_api.openapi import operation
 from sightword_api.routes import COLLECTION
-from sightword_api.service import collection, service
+from sightword_api.service import collection, service, share
 
 routes = Blueprint("images", __name__, url_prefix=COLLECTION)
 
@@ -44,7 +45,8 @@ def add_images(name: str, query: Waiting, form: UploadForm) -> Response:
 
 
 @routes.get("/images")
-@operation("Pictures", Page, Access.READ)
+@in_turn
+@operation("Pictures", Page, Right.LIST)
 def list_images(name: str, query: Paging) -> Page:
     """List the pictures, oldest first."""
     privacy.only_for_owner(missing=query.missing, under=query.under)
@@ -55,14 +57,14 @@ def list_images(name: str, query: Paging) -> Page:
 
 
 @routes.get("/images/<path:id>")
-@operation("Pictures", Record, Access.READ)
+@operation("Pictures", Record, Right.LIST)
 def get_image(name: str, id: str) -> Record:
     """Get one picture's record, with links to its files."""
     return _linked_record(name, id)
 
 
 @routes.get("/image")
-@operation("Pictures", Record, Access.READ)
+@operation("Pictures", Record, Right.LIST)
 def get_image_by_query(name: str, query: Naming) -> Record:
     """Get one picture's record, for any id: clients and proxies rewrite `..` in a path."""
     return _linked_record(name, query.id)
@@ -109,14 +111,16 @@ def move_images(name: str, query: Waiting, json: Moves) -> Response:
 
 
 @routes.get("/keys")
-@operation("Pictures", Keys, Access.READ)
+@in_turn
+@operation("Pictures", Keys, Right.LIST)
 def list_keys(name: str) -> Keys:
     """List the keys that filters can test, each with its commonest values."""
     return collection(name).keys()
 
 
 @routes.post("/lookups")
-@operation("Pictures", Findings, Access.READ)
+@in_turn
+@operation("Pictures", Findings, Right.LIST)
 def look_up(name: str, query: Linking, json: Lookups) -> Findings:
     """Get many records, by id or source file. Those that a pending write may change are null."""
     for file in json.files:
@@ -131,21 +135,20 @@ def look_up(name: str, query: Linking, json: Lookups) -> Findings:
 
 
 @routes.get("/files/<any(preview, view, original):rendition>")
-@operation("Pictures", None, Access.READ)
+@operation("Pictures", None, Right.PREVIEWS)
 def read_file(name: str, rendition: Rendition, query: FileRequest) -> Response:
     """Download the original, or an upright JPEG with no EXIF: a small preview or a large view.
 
-    Needs a key, or the `version`, `expires` and `signature` of a link.
+    Needs a key, or the fields of a link. The read key gets no original.
     """
-    record = collection(name).get(query.id)
-    if not query.signature:
-        privacy.visible(record)
+    demand(links.right_to(rendition))
+    record = privacy.visible(collection(name).get(query.id))
     if not record.sha256.startswith(query.version):
         raise NotFound(f"{query.id!r} has been replaced since this link was made")
     read = partial(collection(name).read, query.id, rendition, query.page)
-    # A view is decoded on demand, which costs as much memory as a search.
-    content = service().searchers.submit(read).result() if rendition == "view" else read()
     if rendition == "original":
+        with share().turns:
+            content = read()
         # An original is a stranger's bytes, and may be a valid page as well as a valid picture.
         response = send_file(
             io.BytesIO(content),
@@ -154,6 +157,9 @@ def read_file(name: str, rendition: Rendition, query: FileRequest) -> Response:
             download_name=downloads.file_name(record),
         )
     else:
+        # Any other is decoded on demand, which costs as much memory as a search.
+        is_stored = (rendition, query.page) == ("preview", 1)
+        content = read() if is_stored else share().searchers.submit(read).result()
         response = Response(content, mimetype="image/jpeg")
     if query.signature:
         lifetime = max(0, query.expires - int(time.time()))

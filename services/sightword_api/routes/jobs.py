@@ -4,12 +4,12 @@ from flask import Blueprint, Response
 
 from sightword.schema import Job, Settings, Task
 from sightword_api import waiting
-from sightword_api.access import Access
 from sightword_api.admission import slow
+from sightword_api.callers import Right
 from sightword_api.messages import Comparing, Grouping, Waiting
 from sightword_api.openapi import operation
 from sightword_api.routes import COLLECTION
-from sightword_api.service import collection
+from sightword_api.service import collection, share
 
 routes = Blueprint("jobs", __name__, url_prefix=COLLECTION)
 
@@ -28,7 +28,7 @@ def train(name: str, query: Waiting, json: Settings) -> Response:
 
 @routes.post("/duplicates")
 @slow
-@operation("Jobs", Job, Access.READ, later=True)
+@operation("Jobs", Job, Right.REPORTS, later=True)
 def find_duplicates(name: str, query: Waiting, json: Comparing) -> Response:
     """Find groups of copies. Nothing is deleted."""
     return _submit(name, Task(kind="duplicates", against=json.against), query)
@@ -36,7 +36,7 @@ def find_duplicates(name: str, query: Waiting, json: Comparing) -> Response:
 
 @routes.post("/clusters")
 @slow
-@operation("Jobs", Job, Access.READ, later=True)
+@operation("Jobs", Job, Right.REPORTS, later=True)
 def find_clusters(name: str, query: Waiting, json: Grouping) -> Response:
     """Sort the pictures into visual groups."""
     return _submit(name, Task(kind="clusters", groups=json.groups), query)
@@ -60,10 +60,15 @@ def check(name: str, query: Waiting) -> Response:
 
 @routes.get("/jobs/<id>")
 @slow
-@operation("Jobs", Job, Access.READ)
+@operation("Jobs", Job, Right.LIST)
 def get_job(name: str, id: str, query: Waiting) -> Job:
-    """Follow a job. Once it is done, it has a result for each picture, or a report."""
-    return waiting.followed(name, collection(name).job(id), query)
+    """Follow a job. Once it is done, it has a result for each picture, or a report.
+
+    The read key gets no report.
+    """
+    with share().turns:  # a report may be large
+        job = collection(name).job(id)
+    return waiting.followed(name, job, query)
 
 
 @routes.delete("/jobs/<id>")
@@ -74,7 +79,7 @@ def cancel_job(name: str, id: str) -> Job:
 
 
 @routes.post("/settle")
-@operation("Jobs", None, Access.READ)
+@operation("Jobs", None, Right.LIST)
 def settle(name: str) -> Response:
     """Wait for the writes so far, and for any retraining that they set off.
 

@@ -6,7 +6,8 @@ from pathlib import Path
 from flask import Blueprint, Response, jsonify, send_file, send_from_directory
 
 from sightword.errors import NotFound
-from sightword_api.access import Access, needs
+from sightword_api.access import needs
+from sightword_api.callers import Right
 from sightword_api.messages import Examples
 from sightword_api.openapi import api, operation
 from sightword_api.service import service
@@ -30,31 +31,31 @@ def _document(file: str, policy: str) -> Response:
 
 
 @routes.get("/")
-@needs(Access.NONE)
+@needs(Right.NONE)
 def index() -> Response:
     return _document("index.html", PAGE_POLICY)
 
 
 @routes.get("/page/<path:file>")
-@needs(Access.NONE)
+@needs(Right.NONE)
 def page_file(file: str) -> Response:
     return send_from_directory(FOLDER, file)
 
 
 @routes.get("/openapi.json")
-@needs(Access.NONE)
+@needs(Right.NONE)
 def openapi() -> Response:
     return jsonify(api.spec)
 
 
 @routes.get("/docs")
-@needs(Access.NONE)
+@needs(Right.NONE)
 def docs() -> Response:
     return _document("docs/index.html", DOCS_POLICY)
 
 
 @routes.get("/docs/<any('swagger_bundle.js', 'swagger_style.css'):file>")
-@needs(Access.NONE)
+@needs(Right.NONE)
 def swagger_file(file: str) -> Response:
     # Found, not imported: importing `offapi` reads three viewers into memory.
     package = find_spec("offapi")
@@ -69,14 +70,14 @@ def _examples() -> dict[str, Path]:
 
 
 @routes.get("/v1/examples")
-@operation("Server", Examples, Access.READ)
+@operation("Server", Examples, Right.SEARCH)
 def list_examples() -> Examples:
     """List the pictures that this server offers as example queries."""
     return Examples(examples=list(_examples()))
 
 
 @routes.get("/v1/examples/<file>")
-@operation("Server", None, Access.READ)
+@operation("Server", None, Right.SEARCH)
 def read_example(file: str) -> Response:
     """Download an example query."""
     if (path := _examples().get(file)) is None:

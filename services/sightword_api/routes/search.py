@@ -3,25 +3,26 @@
 import time
 from itertools import chain, repeat
 
-from flask import Blueprint, Response, g, request
+from flask import Blueprint, Response, g
 
 from sightword import limits
+from sightword.backends.local import VIEW_SIDE
 from sightword.errors import InvalidRequest
 from sightword.interface.inputs import Encoded, Stored
-from sightword.pictures.decode import to_jpeg
+from sightword.pictures.decode import Picture, clip, to_jpeg
 from sightword.pictures.isolation import decode_query
-from sightword.schema import Comparison, Hit, Query, SearchResult
+from sightword.schema import Comparison, Hit, Query, Region, SearchResult
 from sightword_api import forms, links, privacy
-from sightword_api.access import Access
+from sightword_api.bodies import QUERY_TEXT_BYTES, request
+from sightword_api.callers import Right, may
 from sightword_api.messages import CompareForm, Linking, RenderForm, SearchForm
 from sightword_api.openapi import operation
 from sightword_api.routes import COLLECTION
-from sightword_api.service import collection, service
+from sightword_api.service import collection, share
 
 routes = Blueprint("search", __name__, url_prefix=COLLECTION)
 
 SIZE_HEADERS = ("Sightword-Width", "Sightword-Height")
-FIELDS_BYTES = 2**20  # ample for all that comes with a query
 RENDER_SIDE = 1280  # fills half of a large screen
 
 
@@ -29,11 +30,12 @@ RENDER_SIDE = 1280  # fills half of a large screen
 def _limit_size() -> None:
     # So that a picture past the limit is refused by its length, before it is sent.
     pictures = 2 if request.endpoint == "search.compare" else 1
-    request.max_content_length = pictures * limits.IMAGE_BYTES + FIELDS_BYTES
+    request.limit_to(pictures * limits.IMAGE_BYTES + QUERY_TEXT_BYTES)
+    request.max_text_bytes = QUERY_TEXT_BYTES
 
 
 @routes.post("/search")
-@operation("Search", SearchResult, Access.READ)
+@operation("Search", SearchResult, Right.SEARCH)
 def search(name: str, query: Linking, form: SearchForm) -> SearchResult:
     """Rank the stored pictures against an image, or against a stored picture.
 
@@ -54,7 +56,7 @@ def search(name: str, query: Linking, form: SearchForm) -> SearchResult:
             file.seek(0)
         return pictures.find([*map(forms.to_encoded, form.image), *stored], options, arrival)
 
-    hits = service().searchers.search(find, options)
+    hits = share().searchers.search(find, options)
     if query.links:
         for hit in hits:
             hit.links = links.to(name, hit)
@@ -62,7 +64,7 @@ def search(name: str, query: Linking, form: SearchForm) -> SearchResult:
 
 
 @routes.post("/compare")
-@operation("Search", Comparison, Access.READ)
+@operation("Search", Comparison, Right.SEARCH)
 def compare(name: str, form: CompareForm) -> Comparison:
     """Say whether two pictures match, and where."""
     pictures = collection(name)
@@ -72,28 +74,43 @@ def compare(name: str, form: CompareForm) -> Comparison:
         b = forms.to_example(form.b, form.b_id, "a file `b` or an id `b_id`", form.b_page)
         return pictures.relate(a, b)
 
-    return service().searchers.submit(relate).result()
+    return share().searchers.submit(relate).result()
 
 
 @routes.post("/render")
-@operation("Search", None, Access.READ)
+@operation("Search", None, Right.PREVIEWS)
 def render(name: str, form: RenderForm) -> Response:
     """Show a picture, or a region of it, as the search sees it: an upright JPEG.
 
     Nothing is stored. The headers `Sightword-Width` and `Sightword-Height` give the whole
-    picture's upright, full size, in which regions and outlines are measured.
+    picture's upright, full size, in which regions and outlines are measured. For the read key, a
+    region of a stored picture is cut from its view.
     """
     pictures = collection(name)
     if form.id:
         privacy.visible(pictures.get(form.id))
+    coarse = form.id and not may(Right.ORIGINALS)
 
     def draw() -> Response:
         example = forms.to_example(form.image, form.id, "a file `image` or an `id`")
         if isinstance(example, Stored):
             example = Encoded(pictures.read(example.id), example.id)
-        picture = decode_query(example.data, RENDER_SIDE, example.name, form.region, form.page)
+        if coarse and form.region:
+            picture = _cut_from_view(example, form.region, form.page)
+        else:
+            picture = decode_query(example.data, RENDER_SIDE, example.name, form.region, form.page)
         size = zip(SIZE_HEADERS, map(str, (picture.width, picture.height)), strict=True)
         jpeg = to_jpeg(picture.pixels, RENDER_SIDE)
         return Response(jpeg, mimetype="image/jpeg", headers=list(size))
 
-    return service().searchers.submit(draw).result()
+    return share().searchers.submit(draw).result()
+
+
+def _cut_from_view(file: Encoded, region: Region, page: int) -> Picture:
+    """Regions of the original, even reduced ones, could be put together into all its pixels."""
+    view = decode_query(file.data, VIEW_SIDE, file.name, page=page)
+    rows, columns, _ = view.pixels.shape
+    x, y, width, height = clip(region, view.width, view.height, file.name)
+    across, down = columns / view.width, rows / view.height
+    x, y, width, height = clip((x * across, y * down, width * across, height * down), columns, rows)
+    return view._replace(pixels=view.pixels[y : y + height, x : x + width].copy())
