@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from sightword.meaning.extras import how_to_install
 from sightword_cli import options, output
 from sightword_cli.session import Session
 
@@ -96,7 +97,7 @@ def _check_plot(file: Path) -> None:
     """Before the long work, not after it."""
     if find_spec("matplotlib") is None:
         raise typer.BadParameter(
-            "it needs matplotlib; install sightword[plot]", param_hint="--plot"
+            f"it needs matplotlib; {how_to_install('plot')}", param_hint="--plot"
         )
     if file.suffix.lower() not in (".png", ".svg", ".pdf") or not file.parent.is_dir():
         message = "name a .png, .svg or .pdf file in a folder that exists"

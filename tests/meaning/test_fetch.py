@@ -111,7 +111,7 @@ def test_with_no_network_the_message_names_the_way_round(hub, store):
 
 def test_a_missing_extra_is_named(tiny_models, store, monkeypatch):
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: name != "onnxruntime")
-    refused(store, r"\(onnxruntime\); run `pip install 'sightword\[meaning\]'`")
+    refused(store, r'\(onnxruntime\); run `pip install "\.\[meaning\]"` in your clone')
 
 
 @pytest.mark.parametrize("harm", HARM)

@@ -8,6 +8,7 @@ from pathlib import Path
 from PIL import Image
 
 from sightword.errors import NotFound
+from sightword.meaning.extras import how_to_install
 
 # Each file's kind, author and licence, as scikit-image documents them. The first five make the
 # example queries.
@@ -31,7 +32,7 @@ STRANGER = "camera.png"
 def path_of(name: str) -> Path:
     package = find_spec("skimage")  # found, not imported, which is slow
     if package is None or package.origin is None:
-        raise NotFound("the sample photos come with scikit-image: install sightword[demo]")
+        raise NotFound(f"the sample photos come with scikit-image: {how_to_install('demo')}")
     return Path(package.origin).parent / "data" / name
 
 

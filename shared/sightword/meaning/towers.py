@@ -12,6 +12,7 @@ import numpy as np
 from PIL import Image
 
 from sightword.errors import SightwordError
+from sightword.meaning.extras import how_to_install
 
 SIDE = 224
 EXTRA = ("huggingface_hub", "onnx", "onnxruntime", "safetensors", "sentencepiece")
@@ -24,7 +25,7 @@ def check_extra() -> None:
     if absent := [name for name in EXTRA if not importlib.util.find_spec(name)]:
         raise SightwordError(
             f"the model needs packages that are not installed ({', '.join(absent)}); "
-            "run `pip install 'sightword[meaning]'`"
+            f"{how_to_install('meaning')}"
         )
 
 
@@ -66,7 +67,7 @@ class _Session:
     def __init__(self, graph: np.ndarray) -> None:
         import onnxruntime
 
-        onnxruntime.disable_telemetry_events()
+        onnxruntime.disable_telemetry_events()  # for a program that had imported it before us
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # callers have threads of their own, a picture to each
         with tempfile.TemporaryDirectory() as folder:  # given bytes, it would keep them for good

@@ -9,6 +9,7 @@ from sightword.errors import InvalidRequest, SightwordError
 from sightword.features import global_descriptor, meaning
 from sightword.features.extraction import Features
 from sightword.index.filters import Filter
+from sightword.meaning.extras import how_to_install
 from sightword.pictures.isolation import decode_apart
 from sightword.runtime.timing import stage
 from sightword.search.fusion import Opinion
@@ -30,8 +31,8 @@ def described(served: Served | None, text: str, wanted: Filter | None, limit: in
     """The pictures that words describe best, each at its best page. A score is a cosine."""
     if served is None or not served.snapshot.manifest.settings.meaning:
         raise InvalidRequest(
-            "a search by words needs the model, which this collection does not use; turn it on "
-            "with `sightword train --meaning`, after `pip install 'sightword[meaning]'`"
+            "a search by words needs the model, which this collection does not use; "
+            f"{how_to_install('meaning')}, and turn it on with `sightword train --meaning`"
         )
     snapshot = served.snapshot
     if (meanings := meanings_of(snapshot)) is None:
