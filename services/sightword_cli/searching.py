@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 SOURCES = 20  # the first hits are shown with their files, which takes a look-up each
 AHEAD = 8  # queries under way for each core; Ctrl-C waits for no more
+HOUSEKEEPING = ("hidden", "sidecar")  # reasons to skip what nobody takes for a picture
 COLUMNS = ("rank", "id", "verdict", "score", "inliers", "page", "thing")
 
 Images = Annotated[
@@ -38,6 +39,7 @@ class Name(NamedTuple):
     text: str
     is_stored: bool = False
     problem: str | None = None  # why it cannot be read, where that is known already
+    skipped: str | None = None  # why `add` would pass over it
 
 
 class Answer(NamedTuple):
@@ -45,6 +47,7 @@ class Answer(NamedTuple):
     examples: "list[Example]"  # kept only for drawing
     hits: "list[Hit]"
     error: str | None = None
+    skipped: str | None = None
 
 
 def search(
@@ -75,7 +78,7 @@ def search(
     csv: Annotated[bool, typer.Option("--csv", help="Answer in CSV, a row for each hit.")] = False,
 ) -> bool:
     """Find the stored pictures that an image shows."""
-    from sightword.schema import Query, SearchResult, checked
+    from sightword.schema import Query, checked
 
     if not (images or ids or text is not None):
         raise typer.BadParameter("name an image file, a stored picture with --id, or --text")
@@ -87,33 +90,33 @@ def search(
     fields = {"mode": mode, "limit": limit, "region": box, "text": text, "quick": quick}
     query = checked(Query, filter=filters or [], **fields)
     names = [*_files(images or [], session), *(Name(id, is_stored=True) for id in ids or [])]
+    asked = [name for name in names if not name.skipped]
     if draw:
-        if len(names) != 1:
+        if len(asked) != 1:
             raise typer.BadParameter("it needs exactly one picture", param_hint="--draw")
         _check_drawing(draw, images)
 
-    succeeded, questions = True, [names] if combine or not names else [[name] for name in names]
+    succeeded, questions = True, [[name] for name in names if name.skipped or not combine]
+    if combine or not names:
+        questions.append(asked)
     with session.open() as collection:
         for number, answer in enumerate(_answers(collection, questions, query, keep=bool(draw))):
             if number == 0 and not answer.hits:
                 _check_existence(collection)
-            if answer.error:
+            if answer.error and not answer.skipped:
                 succeeded = False
                 output.error(answer.error)
-            elif draw:
+            elif draw and not answer.skipped:
                 _draw_things(collection, answer, draw)
             if csv:
                 output.csv([*[("query", *COLUMNS, "error")] * (number == 0), *_rows(answer)])
-            elif session.json and answer.error:
-                output.json({"query": answer.title, "error": answer.error})
             elif session.json:
-                output.json(SearchResult(query=answer.title, hits=answer.hits))
-            elif not answer.error:
+                output.json(_as_json(answer))
+            elif answer.skipped or not answer.error:
                 if number:
                     output.line()
-                output.line(
-                    f"{answer.title}: {_verdict(collection, answer.hits, query)}", bold=True
-                )
+                verdict = answer.error or _verdict(collection, answer.hits, query)
+                output.line(f"{answer.title}: {verdict}", bold=True)
                 _print_hits(collection, answer.hits)
     return succeeded
 
@@ -149,24 +152,37 @@ def compare(
 
 
 def _files(paths: Iterable[str], session: Session) -> Iterator[Name]:
-    """A folder stands for the pictures that `add` would take from it."""
     for path in paths:
         if path == "-" or not os.path.isdir(os.path.expanduser(path)):  # noqa: PTH111, PTH112 (never raise)
             yield Name(path)
-            continue
-        from sightword.interface.inputs import text_path
-        from sightword.transfer.folder import Folder
-        from sightword.transfer.origin import File
+        else:
+            yield from _in_folder(path, session)
 
-        data, names = session.location, []
-        for entry in Folder(path, data if isinstance(data, Path) else None).walk():
-            if isinstance(entry, File):
-                names.append(Name(str(text_path(entry.name))))
-            elif entry.outcome.status == "failed":
-                names.append(Name(entry.path, problem=entry.outcome.error))
-        if not names:
-            raise InvalidRequest(f"{options.text(path)} holds no pictures")
-        yield from names
+
+def _in_folder(path: str, session: Session) -> list[Name]:
+    """The pictures that `add` would take, and what it would pass over, lest that look checked."""
+    from sightword.interface.inputs import text_path, to_path
+    from sightword.transfer.folder import Folder
+    from sightword.transfer.origin import File
+
+    data, names, housekeeping = session.location, [], 0
+    folder = Folder(path, data if isinstance(data, Path) else None)
+    for entry in folder.walk():
+        file = str(to_path(path) / text_path(entry.path).relative_to(text_path(folder.root)))
+        if isinstance(entry, File):
+            names.append(Name(file))
+        elif entry.outcome.status == "failed":
+            names.append(Name(file, problem=entry.outcome.error))
+        elif entry.outcome.error in HOUSEKEEPING:
+            housekeeping += 1
+        else:
+            names.append(Name(file, skipped=entry.outcome.error))
+    if housekeeping:
+        count = output.counted(housekeeping, "hidden or sidecar file")
+        output.note(f"{options.text(path)}: passed over {count}")
+    if all(name.skipped for name in names):
+        names.append(Name(path, problem=f"{options.text(path)} holds no pictures"))
+    return names
 
 
 def _answers(
@@ -179,6 +195,8 @@ def _answers(
 
     def answer(names: Sequence[Name]) -> Answer:
         title = query.text or " + ".join(options.text(name.text) for name in names)
+        if names and (reason := names[0].skipped):
+            return Answer(title, [], [], f"not searched: {reason}", reason)
         try:
             examples = [*map(_example, names)]
             return Answer(title, examples if keep else [], collection.find(examples, query))
@@ -247,6 +265,15 @@ def _draw_things(collection: "Collection", answer: Answer, file: Path) -> None:
     (example,) = answer.examples
     width = collection.get(example.id).width if isinstance(example, Stored) else None
     draw_things(_content(collection, example), width, answer.hits, file)
+
+
+def _as_json(answer: Answer) -> object:
+    from sightword.schema import SearchResult
+
+    if not answer.error:
+        return SearchResult(query=answer.title, hits=answer.hits)
+    unsearched = {"query": answer.title, "error": answer.error}
+    return unsearched | {"skipped": answer.skipped} if answer.skipped else unsearched
 
 
 def _rows(answer: Answer) -> list[Sequence[object]]:

@@ -9,6 +9,7 @@ from PIL import Image
 
 from tests.cli.test_commands import command_for
 from tests.samples import encoded, jpeg, synthetic
+from tests.transfer.folders import fill
 
 SIZE = (320, 240)
 
@@ -42,12 +43,35 @@ def test_a_folder_gives_a_table_that_a_spreadsheet_can_trust(shop, tmp_path, mon
     rows = list(csv.DictReader(io.StringIO("\n".join(table))))
     assert [row["query"] for row in rows] == [
         "'=new/a.jpg",
+        "'=new/notes.txt",
         "'=new/inner/b.jpg",
         "'=new/inner/c.jpg",
     ]
-    assert [row["verdict"] for row in rows] == ["match", "similar", ""]
+    assert [row["verdict"] for row in rows] == ["match", "", "similar", ""]
     assert rows[0]["id"] == "shop/2.jpg"
-    assert "c.jpg" in rows[2]["error"]
+    assert rows[1]["error"] == "not searched: not an image"
+    assert "c.jpg" in rows[3]["error"]
+
+
+def test_what_a_folder_search_passes_over_is_named(shop, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    others = dict.fromkeys(["new/clips/b.mp4", "new/a.xmp", "new/.DS_Store"], b"words")
+    fill(tmp_path, {"new/a.jpg": jpeg(2, SIZE), **others})
+
+    for options in ([], ["--combine", "--mode", "similar"], ["--draw", "found.png"]):
+        printed = shop("search", "new", *options)
+        assert "new/clips/b.mp4: not searched: video" in printed
+        assert "passed over 2 hidden or sidecar files" in printed and "xmp" not in printed
+    found, passed = shop("search", "new", "--json")
+    assert found["hits"][0]["id"] == "shop/2.jpg"
+    assert passed == {
+        "query": "new/clips/b.mp4",
+        "error": "not searched: video",
+        "skipped": "video",
+    }
+
+    printed = shop("search", "new/clips", status=1)
+    assert "b.mp4: not searched" in printed and "holds no pictures" in printed
 
 
 def test_the_things_found_are_numbered_and_drawn(shop, tmp_path):
