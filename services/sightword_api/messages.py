@@ -6,7 +6,19 @@ from pydantic import BeforeValidator, Field, InstanceOf, WithJsonSchema
 from werkzeug.datastructures import FileStorage
 
 from sightword import limits
-from sightword.schema import Edit, Id, Known, Listing, Lookup, Move, Query, Region, Request, Schema
+from sightword.schema import (
+    Edit,
+    Id,
+    Known,
+    Listing,
+    Lookup,
+    Move,
+    Page,
+    Query,
+    Region,
+    Request,
+    Schema,
+)
 
 # A wait ends at some point even if every worker is down.
 LONGEST_WAIT = 600
@@ -42,7 +54,7 @@ RegionText = Annotated[
 ]
 
 
-Page = Annotated[int, Field(ge=1, le=limits.PAGES)]
+PageNumber = Annotated[int, Field(ge=1, le=limits.PAGES)]
 
 
 class Linking(Request):
@@ -65,7 +77,7 @@ class Paging(Listing):
 
 
 class FileRequest(Naming):
-    page: Page = 1
+    page: PageNumber = 1
     version: str = ""
     expires: int = Field(0, ge=0, lt=2**40)
     holder: str = ""
@@ -93,7 +105,9 @@ class UploadForm(Request):
 class SearchForm(Query):
     image: list[File] = Field([], max_length=limits.EXAMPLES)
     id: list[Id] = Field([], max_length=limits.EXAMPLES, description="A stored picture.")
-    page: list[Page] = Field([], max_length=limits.EXAMPLES, description="Of each `id`, in order.")
+    page: list[PageNumber] = Field(
+        [], max_length=limits.EXAMPLES, description="Of each `id`, in order."
+    )
     region: RegionText = None
 
 
@@ -102,16 +116,16 @@ class CompareForm(Request):
 
     a: File | None = None
     a_id: Id | None = None
-    a_page: Page = 1
+    a_page: PageNumber = 1
     b: File | None = None
     b_id: Id | None = None
-    b_page: Page = 1
+    b_page: PageNumber = 1
 
 
 class RenderForm(Request):
     image: File | None = None
     id: Id | None = None
-    page: Page = 1
+    page: PageNumber = 1
     region: RegionText = None
 
 
@@ -138,6 +152,13 @@ class Comparing(Request):
 
 class Grouping(Request):
     groups: int | None = Field(None, ge=1, le=limits.HITS, description="Estimated unless given.")
+
+
+class Listed(Page):
+    version: str | None = Field(
+        description="Pages of one version were read between the same two writes, so their offsets "
+        "agree. Null if that is not known."
+    )
 
 
 class Findings(Schema):

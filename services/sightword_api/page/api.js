@@ -59,7 +59,7 @@ function multipart(fields) {
 const sleep = (seconds) => new Promise((resolve) => setTimeout(resolve, seconds * 1000));
 
 /** In parts that each fit into one request. */
-export function slices(items) {
+function slices(items) {
   const length = Math.ceil(items.length / IDS_AT_ONCE);
   return Array.from({ length }, (_, index) =>
     items.slice(index * IDS_AT_ONCE, (index + 1) * IDS_AT_ONCE),
@@ -151,6 +151,16 @@ export class Collection {
     return answers.flatMap(({ files }) => files.map((known) => known.by_id));
   }
 
+  async everyMissing() {
+    const records = [];
+    for (let after = ""; after !== null; ) {
+      const page = await this.page({ missing: true, after, limit: IDS_AT_ONCE, links: false });
+      records.push(...page.images);
+      after = page.next;
+    }
+    return records;
+  }
+
   async search(form, signal) {
     return (await call("POST", `${this.path}/search`, { query: { links: true }, form, signal }))
       .hits;
@@ -200,33 +210,50 @@ export class Collection {
     return `${this.path}/jobs/${encodeURIComponent(job.id)}`;
   }
 
-  /** Like `run`, for writes of which every part must succeed. */
-  async change(route, ...bodies) {
+  /** Write a list of any length, and give the outcomes. If any fails, the error carries them. */
+  async #change(route, list, items) {
     const outcomes = [];
     try {
-      for (const json of bodies) outcomes.push(...(await this.run(route, { json })).results);
+      for (const some of slices(items))
+        outcomes.push(...(await this.run(route, { json: { [list]: some } })).results);
+      const [failure, ...others] = outcomes.filter((outcome) => outcome.status === "failed");
+      const more = others.length ? ` (and ${others.length} more failed)` : "";
+      if (failure) throw new ApiError(failure.error + more, failure.code);
+      return outcomes;
+    } catch (error) {
+      throw Object.assign(error, { outcomes });
     } finally {
       if (outcomes.length) announce(outcomes);
     }
-    const [failure, ...others] = outcomes.filter((outcome) => outcome.status === "failed");
-    const more = others.length ? ` (and ${others.length} more failed)` : "";
-    if (failure) throw new ApiError(failure.error + more, failure.code);
   }
 
-  remove(ids) {
-    return this.change("removals", ...slices(ids).map((ids) => ({ ids })));
+  erase(ids) {
+    return this.#change("removals", "ids", ids);
   }
 
-  /** Set the fields of `metadata` and delete those of `unset`. The others stay as they are. */
-  edit(ids, changes) {
-    const edits = ids.map((id) => ({ id, metadata: {}, merge: true, ...changes }));
-    return this.change("edits", ...slices(edits).map((edits) => ({ edits })));
+  /** Each edit sets the fields of `metadata` and deletes those of `unset`. The others stay. */
+  edit(edits) {
+    const merging = edits.map((edit) => ({ ...edit, merge: true }));
+    return this.#change("edits", "edits", merging);
   }
 
-  /** "restore" missing pictures, or "forget" failures. */
-  move(ids, action) {
-    const moves = ids.map((id) => ({ id, action }));
-    return this.change("moves", ...slices(moves).map((moves) => ({ moves })));
+  /** "restore" missing pictures, or "forget" failures. A record's `sha256` pins its picture. */
+  move(records, action, options) {
+    const moves = records.map(({ id, sha256 }) => ({ id, sha256, action, ...options }));
+    return this.#change("moves", "moves", moves);
+  }
+
+  /** Make these pictures missing, so that no sync brings them back. */
+  setAside(records) {
+    return this.move(records, "vanish", { dismiss: true });
+  }
+
+  /** Undo that. Restoring detaches a picture from its file, and a move ties it again. */
+  putBack(records) {
+    const moves = records.flatMap(({ id, sha256, source, detached }) =>
+      ["restore", ...(source && !detached ? ["move"] : [])].map((action) => ({ id, sha256, action })),
+    );
+    return this.#change("moves", "moves", moves);
   }
 
   /** Any write creates a collection, and this one leaves it empty. */

@@ -15,6 +15,12 @@ export const TITLES = {
   status: "Status",
 };
 
+const REPORTS = ["duplicates", "clusters"];
+
+/** The views that a key allows. */
+export const viewsFor = ({ rights }) =>
+  Object.keys(TITLES).filter((view) => rights.includes("reports") || !REPORTS.includes(view));
+
 const place = (view) => ({ view: view === "search" ? null : view });
 
 /** With no `session`, the server is locked. */
@@ -29,12 +35,12 @@ export function drawBar(session, view) {
   if (!session) return fill(bar, brand);
 
   const { collection, names, writable, locks } = session;
-  const tabs = Object.entries(TITLES).map(([name, title]) =>
+  const tabs = viewsFor(session).map((name) =>
     h(
       "a",
       { href: address(place(name)), "aria-current": name === view && "page" },
       icon(name),
-      title,
+      TITLES[name],
     ),
   );
   const all = [...new Set([...names, collection.name])];

@@ -22,14 +22,15 @@ export function clustersView({ collection }, leaving) {
     showing.abort();
     const { signal } = (showing = new AbortController());
     // Closing the details goes back to an address that may still name the removed picture.
-    if (open?.removed.includes(group)) amend({ group: (group = open.ids[0]) });
+    if (open?.removed.has(group)) amend({ group: (group = open.ids[0]) });
     if (!open?.ids.includes(group)) {
       open = null;
       const json = { groups: Number(groups) || null };
       const clusters = await report(collection, "clusters", json, body, signal);
       const index = clusters.findIndex(({ ids }) => ids.includes(group));
       if (index < 0) return overview(clusters, groups);
-      open = { number: index + 1, ids: clusters[index].ids, removed: [] };
+      open = { number: index + 1, all: clusters[index].ids, removed: new Set() };
+      open.ids = open.all;
     }
 
     const { number, ids } = open;
@@ -49,9 +50,11 @@ export function clustersView({ collection }, leaving) {
 
   function refresh(outcomes) {
     if (open) {
-      const removed = new Set(outcomes.map(({ id, status }) => status === "removed" && id));
-      open.ids = open.ids.filter((id) => !removed.has(id));
-      open.removed.push(...removed);
+      for (const { id, status } of outcomes) {
+        if (status === "removed") open.removed.add(id);
+        if (status === "added") open.removed.delete(id); // by Undo
+      }
+      open.ids = open.all.filter((id) => !open.removed.has(id));
     }
     return show(current());
   }

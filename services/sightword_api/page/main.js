@@ -6,7 +6,7 @@
 // which a dialog learns what a search found.
 
 import * as api from "./api.js";
-import { drawBar, TITLES } from "./bar.js";
+import { drawBar, TITLES, viewsFor } from "./bar.js";
 import { clustersView } from "./clusters.js";
 import { guardDoubleClicks } from "./dialog.js";
 import { fill } from "./dom.js";
@@ -43,9 +43,9 @@ const start = () => connect().catch(showFailure);
 
 async function connect() {
   leaveView();
-  const { access, needs_key } = await api.rights();
+  const { access, rights, needs_key } = await api.rights();
   if (access === "none") return lock();
-  server = { writable: access === "write", locks: needs_key, names: [] };
+  server = { writable: access === "write", rights, locks: needs_key, names: [] };
   await navigate();
 }
 
@@ -80,10 +80,7 @@ async function navigate() {
     router.amend({ collection: server.names.includes(USUAL) ? USUAL : (server.names[0] ?? USUAL) });
 
   const { details, compare, ...place } = router.current();
-  const mine = enter(
-    Object.hasOwn(VIEWS, place.view ?? "") ? place.view : "search",
-    place.collection,
-  );
+  const mine = enter(viewsFor(server).includes(place.view) ? place.view : "search", place.collection);
   const moved = mine.place !== (mine.place = JSON.stringify(place)); // or only a dialog came or went
   const showing = moved && mine.view.show(place);
   showDialog(router.current());

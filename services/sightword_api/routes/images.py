@@ -6,9 +6,10 @@ from functools import partial
 
 from flask import Blueprint, Response, send_file
 
-from sightword.errors import NotFound
+from sightword.backends.local import LocalCollection
+from sightword.errors import NotFound, Unavailable
 from sightword.interface.primitives import Rendition
-from sightword.schema import Job, Keys, Page, Record
+from sightword.schema import Job, Keys, Record
 from sightword_api import downloads, forms, links, privacy, waiting
 from sightword_api.access import demand
 from sightword_api.admission import adds_backlog, in_turn, slow
@@ -18,6 +19,7 @@ from sightword_api.messages import (
     FileRequest,
     Findings,
     Linking,
+    Listed,
     Lookups,
     Moves,
     Naming,
@@ -46,14 +48,23 @@ def add_images(name: str, query: Waiting, form: UploadForm) -> Response:
 
 @routes.get("/images")
 @in_turn
-@operation("Pictures", Page, Right.LIST)
-def list_images(name: str, query: Paging) -> Page:
+@operation("Pictures", Listed, Right.LIST)
+def list_images(name: str, query: Paging) -> Listed:
     """List the pictures, oldest first."""
     privacy.only_for_owner(missing=query.missing, under=query.under)
-    page = collection(name).listed(query)
-    if query.links:
-        return page.model_copy(update={"images": links.attached(name, page.images)})
-    return page
+    pictures = collection(name)
+    before, page, after = _version(pictures), pictures.listed(query), _version(pictures)
+    images = links.attached(name, page.images) if query.links else page.images
+    version = before if before == after else None
+    return Listed(images=images, total=page.total, next=page.next, version=version)
+
+
+def _version(pictures: LocalCollection) -> str | None:
+    try:
+        snapshot = pictures._reader.current()
+    except Unavailable:  # the last snapshot goes on being listed
+        return None
+    return snapshot.repo.job_id(snapshot.manifest.applied) if snapshot else None
 
 
 @routes.get("/images/<path:id>")

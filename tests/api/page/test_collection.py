@@ -64,6 +64,8 @@ def test_a_cluster_stays_open_when_its_pictures_are_removed(visit, remote):
         expect(page.get_by_role("heading", level=1)).to_have_text(title)
         expect(page).not_to_have_url(re.compile("details="))
     expect(page).to_have_url(re.compile(f"group={re.escape(members[0])}"))
+    press(page, "Undo")
+    expect(page.locator(".tile img")).to_have_count(2)
     page.reload()
     expect(page.get_by_alt_text(members[0])).to_be_visible()
 
@@ -165,39 +167,34 @@ def test_every_address_names_its_collection(visit):
 
 
 def test_the_page_asks_for_a_key_and_hides_what_a_read_key_cannot_do(visit, copies):
-    page = visit(copies.name, key=None, view="duplicates")
+    page = visit(copies.name, key=None, view="duplicates", details="cat")
     page.get_by_label("Key", exact=True).fill("wrong")
     press(page, "Unlock")
     expect(page.get_by_role("alert")).to_contain_text("does not know")
     assert_accessible(page)
     page.keyboard.type(f"{READ_KEY}\n")
 
-    def buttons():
+    def buttons(within=""):
         return set(
-            page.locator("button:visible").evaluate_all(
+            page.locator(f"{within} button:visible").evaluate_all(
                 "all => all.map(b => b.title || b.innerText)"
             )
         )
 
-    expect(page.locator(".copies li")).to_have_count(3)
-    page.locator(".copies .frame").first.click()
     assert_loaded(page.get_by_role("dialog").locator("img"))
-    assert buttons() == {"Forget the key", "Look again", "Previous group", "Next group", "Close"}
+    assert buttons("dialog") == {"Close"}
+    expect(page.get_by_role("dialog").get_by_role("link")).to_have_text(["Search for it"])
     page.keyboard.press("Escape")
+    expect(page.get_by_role("navigation").get_by_role("link")).to_have_text(
+        ["Search", "Library", "Status"]
+    )
     page.get_by_role("link", name="Status").click()
     expect(page.get_by_role("heading", name="Vocabulary")).to_be_visible()
     assert buttons() == {"Forget the key"}
     expect(page.get_by_role("switch", name="Meaning")).to_be_disabled()
     page.get_by_role("link", name="Library").click()
-    press(page, "Select")
-    assert buttons() == {
-        "Forget the key",
-        "Filter",
-        "Select",
-        "Stop selecting",
-        "All 4",
-        "Download",
-    }
+    expect(page.locator(".tile img")).to_have_count(4)
+    assert buttons() == {"Forget the key", "Filter"}
 
     press(page, "Forget the key")
     expect(page.get_by_role("button", name="Unlock")).to_be_visible()

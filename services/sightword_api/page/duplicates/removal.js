@@ -2,7 +2,6 @@
 //
 // A plan is a group's `keeper` and the copies that are `going`.
 
-import { slices } from "../api.js";
 import { openDialog } from "../dialog.js";
 import { h } from "../dom.js";
 import { bytes, count, dimensions, text } from "../format.js";
@@ -18,10 +17,11 @@ const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
 
 /** Asks first. Resolves to a function that undoes it, or to null if the user declined. */
 export async function removeCopies(collection, plans) {
-  const shown = await metadataNow(collection, plans);
+  const shown = metadataOf(await recordsNow(collection, plans));
   const merges = plans.map((plan) => ({ ...plan, fields: merged(plan, shown) }));
   if (!(await confirmed(merges))) return null;
-  if (!same([...shown], [...(await metadataNow(collection, plans))])) throw new Stale();
+  const latest = await recordsNow(collection, plans);
+  if (!same([...shown], [...metadataOf(latest)])) throw new Stale();
 
   const changes = merges
     .map(({ keeper, fields }) => ({
@@ -29,17 +29,14 @@ export async function removeCopies(collection, plans) {
       fields: fields.filter(({ had, value }) => !same(had, value)),
     }))
     .filter(({ fields }) => fields.length);
-  const going = plans.flatMap((plan) => plan.going);
-  const moves = going.flatMap((copy) =>
-    idsOf([copy]).map((id) => ({ id, action: "vanish", dismiss: true, sha256: copy.image.sha256 })),
-  );
+  const ids = new Set(idsOf(plans.flatMap((plan) => plan.going)));
+  const going = latest.filter(({ id }) => ids.has(id));
   // In this order, a failure half way has lost nothing.
   await edit(collection, changes, "value");
-  await collection.change("moves", ...slices(moves).map((moves) => ({ moves })));
+  await collection.setAside(going);
 
   return async () => {
-    await collection.move(idsOf(going), "restore");
-    await collection.move(idsOf(going), "move"); // which ties them to their files again
+    await collection.putBack(going);
     const records = await collection.records(changes.map(({ keeper }) => keeper.id));
     const untouched = changes.map(({ keeper, fields }, index) => ({
       keeper,
@@ -53,15 +50,18 @@ export async function removeCopies(collection, plans) {
   };
 }
 
-/** By id. The report may be old: if the copy to keep has gone, the others are the last. */
-async function metadataNow(collection, plans) {
+/** The report may be old: if the copy to keep has gone, the others are the last. */
+async function recordsNow(collection, plans) {
   const copies = plans.flatMap(({ keeper, going }) => [keeper, ...going]);
   const hashes = copies.flatMap((copy) => idsOf([copy]).map(() => copy.image.sha256));
   const records = await collection.records(idsOf(copies));
   if (records.some((record, index) => record?.sha256 !== hashes[index] || record.missing))
     throw new Stale();
-  return new Map(records.map(({ id, metadata }) => [id, Object.entries(metadata)]));
+  return records;
 }
+
+const metadataOf = (records) =>
+  new Map(records.map(({ id, metadata }) => [id, Object.entries(metadata)]));
 
 /** The fields in which the copies that go say something that the keeper does not. */
 function merged({ keeper, going }, metadata) {
@@ -82,9 +82,9 @@ async function edit(collection, changes, which) {
     const has = (each) => each[which] !== undefined;
     const metadata = Object.fromEntries(fields.filter(has).map((each) => [each.key, each[which]]));
     const unset = fields.filter((each) => !has(each)).map(({ key }) => key);
-    return { id: keeper.id, metadata, unset, merge: true };
+    return { id: keeper.id, metadata, unset };
   });
-  await collection.change("edits", ...slices(edits).map((edits) => ({ edits })));
+  await collection.edit(edits);
   for (const [index, { keeper }] of changes.entries()) {
     keeper.image.metadata = { ...keeper.image.metadata, ...edits[index].metadata };
     for (const key of edits[index].unset) delete keeper.image.metadata[key];

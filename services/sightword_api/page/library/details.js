@@ -1,12 +1,13 @@
 // One picture, large, with its facts and metadata.
 
-import { confirm, DISCARD, openDialog } from "../dialog.js";
+import { DISCARD, openDialog } from "../dialog.js";
 import { fill, h } from "../dom.js";
 import { bytes, date, dimensions, number, taken } from "../format.js";
 import { icon } from "../icons.js";
 import { onPage } from "../links.js";
 import { searchAddress } from "../search/query.js";
-import { button, definitions, failure, iconButton, remark, toast } from "../widgets.js";
+import { button, definitions, failure, iconButton, remark } from "../widgets.js";
+import * as changes from "./changes.js";
 import { isExact, metadataEditor, metadataList } from "./metadata.js";
 
 export function openDetails({ collection, writable }, id, onClose, view) {
@@ -14,40 +15,37 @@ export function openDetails({ collection, writable }, id, onClose, view) {
   let editor = null;
   const dialog = openDialog("large", id, body, onClose, () => editor?.isUnsaved());
 
-  async function remove() {
-    const consequence = `“${id}” and its metadata will be erased from the collection.`;
-    if (!(await confirm("Remove this picture?", consequence, "Remove"))) return;
+  async function apply(change, record, agreed = () => true) {
+    if (!(await agreed([record]))) return;
     dialog.close(DISCARD);
-    await collection.remove([id]);
-    toast(`Removed ${id}`);
-  }
-
-  async function restore() {
-    await collection.move([id], "restore");
-    dialog.close();
-    toast(`Restored ${id}`);
+    await change(collection, [record]);
   }
 
   function show([record, hit]) {
     const { links, metadata, missing } = record;
+    const restore = () => apply(changes.restore, record);
+    const [label, change, agreed] = missing
+      ? ["Erase for good", changes.erase, changes.confirmErasure]
+      : ["Remove picture", changes.remove, changes.confirmRemoval];
+    const takeAway = () => apply(change, record, agreed);
     const search = h("a.button.primary", {}, icon("search"), "Search for it");
     const pages = leaves(record, hit?.page ?? 1, (page) => (search.href = searchAddress(id, page)));
     editor = writable && !missing && isExact(metadata) ? metadataEditor(collection, record) : null;
     const side = [
-      missing &&
-        remark("warning", `Missing since ${date(missing)}: its file vanished, or was overwritten.`),
+      missing && remark("warning", whyMissing(record)),
       h(
         "div.row",
         {},
         missing
           ? writable && button("Restore", restore, { kind: "primary", symbol: "restore" })
           : search,
-        h("a.button", { href: links.original, download: true }, icon("download"), "Original"),
+        links.original &&
+          h("a.button", { href: links.original, download: true }, icon("download"), "Original"),
       ),
       facts(record),
       h("h3.label", {}, "Metadata"),
       editor?.element || metadataList(Object.entries(metadata)) || h("p.quiet", {}, "None."),
-      writable && button("Remove picture", remove, { kind: "warning", symbol: "remove" }),
+      writable && button(label, takeAway, { kind: "warning", symbol: "remove" }),
     ];
     fill(body, pages, h("div.stack", {}, side));
   }
@@ -59,6 +57,11 @@ export function openDetails({ collection, writable }, id, onClose, view) {
   load();
   return dialog;
 }
+
+const whyMissing = ({ missing, dismissed }) =>
+  dismissed
+    ? `Removed on ${date(missing)}. It returns only if it is restored.`
+    : `Missing since ${date(missing)}: its file vanished, or was overwritten.`;
 
 function facts(record) {
   const { info } = record;

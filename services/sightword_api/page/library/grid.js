@@ -107,7 +107,18 @@ export function pictureGrid(total, load, signal, content = (record) => tileConte
     paint();
   }
 
-  return { element, layOut, repaint };
+  /** The records of these tiles, or null unless all have been loaded. */
+  function held(start, end) {
+    const records = [];
+    for (let index = start; index < end; index++) {
+      const chunk = chunks.get(Math.floor(index / CHUNK));
+      if (!chunk) return null;
+      records.push(chunk[index % CHUNK]);
+    }
+    return records.filter(Boolean);
+  }
+
+  return { element, layOut, repaint, held };
 }
 
 export function tilePicture({ id, links, pages }, caption = id) {

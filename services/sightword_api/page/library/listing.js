@@ -1,5 +1,6 @@
 // The pictures that a place in the library asks for, the newest first.
 
+import { announce, ApiError } from "../api.js";
 import { CHUNK } from "./grid.js";
 
 const RECORDS_AT_ONCE = 5000; // half the server's limit
@@ -8,19 +9,29 @@ const RECORDS_AT_ONCE = 5000; // half the server's limit
 export async function openListing(collection, { find, filter, order, missing }, signal) {
   const query = { text: find, filter, order, missing };
   // What a few words find usually fits into one answer, which then serves for counting too.
-  const { total, images } = await collection.page({ ...query, limit: find ? CHUNK : 1 }, signal);
+  const first = await collection.page({ ...query, limit: find ? CHUNK : 1 }, signal);
+  const { total, images, version } = first;
   const whole = images.length === total && images.reverse();
 
-  async function load(start, limit, links = true) {
+  const read = (start, limit, links) =>
+    collection.page({ ...query, offset: total - start - limit, limit, links }, signal);
+
+  async function load(start, limit) {
     if (whole) return whole.slice(start, start + limit);
-    const offset = total - start - limit;
-    return (await collection.page({ ...query, offset, limit, links }, signal)).images.reverse();
+    return (await read(start, limit, true)).images.reverse();
   }
 
+  /** For acting on pictures unseen. After any write, the same offsets may hold other pictures. */
   async function between(start, end) {
     const records = [];
-    for (let at = start; at < end; at += RECORDS_AT_ONCE)
-      records.push(...(await load(at, Math.min(RECORDS_AT_ONCE, end - at), false)));
+    for (let at = start; at < end; at += RECORDS_AT_ONCE) {
+      const page = await read(at, Math.min(RECORDS_AT_ONCE, end - at), false);
+      if (!version || page.version !== version || page.total !== total) {
+        announce();
+        throw new ApiError("The library has changed meanwhile. Look at it, and select again.");
+      }
+      records.push(...page.images);
+    }
     return records;
   }
 

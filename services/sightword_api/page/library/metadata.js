@@ -66,6 +66,7 @@ export function metadataEditor(collection, record) {
   async function save(changed, seen) {
     const present = (pairs) => Object.fromEntries(pairs.filter(([, value]) => value !== undefined));
     const edit = {
+      id: record.id,
       metadata: present(changed),
       unset: changed.filter(([, value]) => value === undefined).map(([key]) => key),
       expected: present(changed.map(([key]) => [key, seen.get(key)])),
@@ -74,10 +75,10 @@ export function metadataEditor(collection, record) {
     fill(news, "Saving…");
     controls.disabled = true;
     try {
-      const refusal = await collection.edit([record.id], edit).catch((error) => {
-        if (error.code !== "conflict") throw error;
-        return error;
-      });
+      const refusal = await collection.edit([edit]).then(
+        () => null,
+        (error) => (error.code === "conflict" ? error : Promise.reject(error)),
+      );
       const stored = fieldsOf(await collection.record(record.id));
       fill(news, !refusal && "Saved.");
       if (refusal)

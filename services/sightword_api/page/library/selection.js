@@ -1,26 +1,31 @@
 // Many pictures at once: choosing them, and what can be done with them.
 
-import { confirm, openDialog } from "../dialog.js";
+import { openDialog } from "../dialog.js";
 import { fill, h } from "../dom.js";
 import { fieldInputs } from "../filters.js";
 import { bytes, count, number } from "../format.js";
 import { button, field, form, iconButton, toast } from "../widgets.js";
+import * as changes from "./changes.js";
 import { tilePicture } from "./grid.js";
 
 // A browser holds a download whole until it is saved. Past this, `sightword export` is the way.
 const MOST_DOWNLOADED = { pictures: 10_000, bytes: 2e9 };
 const KEEP_DOWNLOAD_MILLISECONDS = 60_000; // for the browser to start saving it
 
-/** A selection among the pictures of `listing()`. `onChange` is called when tiles must be redrawn. */
-export function selection({ collection, writable }, listing, onChange, onEnd) {
-  const chosen = new Map(); // the size of each picture, by its id
+/**
+ * A selection among the pictures of `listing()`, a run of which `between(start, end)` gives.
+ * `onChange` is called when tiles must be redrawn.
+ */
+export function selection({ collection, writable, rights }, listing, between, onChange, onEnd) {
+  const chosen = new Map(); // each picture's record as it was listed, by its id
   const element = h("div.selection.row.apart", { role: "toolbar", "aria-label": "Selection" });
-  let anchor = null; // the index of the last one ticked, from which Shift extends
+  let anchor = null; // the last one ticked, from which Shift extends: its `index`, and its listing
   let doing = null; // in words
 
+  const tick = (record, on) => (on ? chosen.set(record.id, record) : chosen.delete(record.id));
+
   async function mark(start, end, on) {
-    for (const { id, size } of await listing().between(start, end))
-      on ? chosen.set(id, size) : chosen.delete(id);
+    for (const record of await between(start, end)) tick(record, on);
     onChange();
   }
 
@@ -28,7 +33,7 @@ export function selection({ collection, writable }, listing, onChange, onEnd) {
     doing = words;
     draw();
     try {
-      await action([...chosen.keys()]);
+      await action([...chosen.values()]);
     } finally {
       doing = null;
       draw();
@@ -37,10 +42,12 @@ export function selection({ collection, writable }, listing, onChange, onEnd) {
 
   function tile(record, index, caption) {
     const onclick = ({ shiftKey, target: { checked } }) => {
-      const [start, last] = [anchor, index].sort((a, b) => a - b);
-      checked ? chosen.set(record.id, record.size) : chosen.delete(record.id);
-      if (shiftKey && anchor !== null) work("Selecting…", () => mark(start, last + 1, checked));
-      anchor = index;
+      tick(record, checked);
+      if (shiftKey && anchor?.within === listing()) {
+        const [start, last] = [anchor.index, index].sort((a, b) => a - b);
+        work("Selecting…", () => mark(start, last + 1, checked));
+      }
+      anchor = { index, within: listing() };
       draw();
     };
     const box = { type: "checkbox", checked: chosen.has(record.id), onclick };
@@ -48,43 +55,32 @@ export function selection({ collection, writable }, listing, onChange, onEnd) {
     return h("label.open", {}, tilePicture(record, caption), h("input", { ...box, ...label }));
   }
 
-  const pictures = () => count(chosen.size, "picture");
-
   /** After this the pictures are no longer in the listing, so the selection ends. */
-  const takeAway = (words, done, action) =>
-    work(words, async (ids) => {
-      await action(ids);
-      toast(`${done} ${pictures()}`);
-      onEnd();
-    });
-
-  async function remove() {
-    const consequence = "They and their metadata will be erased from the collection.";
-    if (await confirm(`Remove ${pictures()}?`, consequence, "Remove"))
-      await takeAway("Removing…", "Removed", (ids) => collection.remove(ids));
+  async function takeAway(words, change, agreed = () => true) {
+    if (!(await agreed([...chosen.values()]))) return;
+    await work(words, (records) => change(collection, records));
+    onEnd();
   }
 
-  const restore = () =>
-    takeAway("Restoring…", "Restored", (ids) => collection.move(ids, "restore"));
-
+  const remove = () => takeAway("Removing…", changes.remove, changes.confirmRemoval);
+  const erase = () => takeAway("Erasing…", changes.erase, changes.confirmErasure);
+  const restore = () => takeAway("Restoring…", changes.restore);
   const edit = () =>
-    askForEdit(collection, pictures(), (changes) =>
-      work("Saving…", async (ids) => {
-        await collection.edit(ids, changes);
-        toast(`Saved ${count(ids.length, "picture")}`);
-      }),
+    askForEdit(collection, count(chosen.size, "picture"), (key, value) =>
+      work("Saving…", (records) => changes.setField(collection, records, key, value)),
     );
 
   function download() {
-    const size = [...chosen.values()].reduce((sum, each) => sum + each, 0);
+    const size = [...chosen.values()].reduce((sum, each) => sum + each.size, 0);
     const most = MOST_DOWNLOADED;
     if (chosen.size > most.pictures || size > most.bytes) {
       const limit = `${count(most.pictures, "picture")} and ${bytes(most.bytes)}`;
       return toast(`One download holds up to ${limit}. Select fewer, or run “sightword export”.`);
     }
-    return work(`Fetching ${bytes(size)}…`, async (ids) =>
-      save(await collection.archive(ids), `${collection.name}.zip`),
-    );
+    return work(`Fetching ${bytes(size)}…`, async (records) => {
+      const ids = (await changes.stillAsShown(collection, records)).map(({ id }) => id);
+      if (ids.length) save(await collection.archive(ids), `${collection.name}.zip`);
+    });
   }
 
   function clear() {
@@ -111,8 +107,11 @@ export function selection({ collection, writable }, listing, onChange, onEnd) {
         {},
         writable &&
           (listing().missing ? act("Restore", restore, "restore") : act("Edit", edit, "edit")),
-        act("Download", download, "download"),
-        writable && act("Remove", remove, "remove", "warning"),
+        rights.includes("originals") && act("Download", download, "download"),
+        writable &&
+          (listing().missing
+            ? act("Erase", erase, "remove", "warning")
+            : act("Remove", remove, "remove", "warning")),
       ),
     );
   }
@@ -125,13 +124,15 @@ export function selection({ collection, writable }, listing, onChange, onEnd) {
 function askForEdit(collection, pictures, onEdit) {
   const isMetadata = (name) => name !== "id" && !name.startsWith("info.");
   const { key, value, lists } = fieldInputs(collection, isMetadata);
-  key.pattern = String.raw`.*\S.*`;
-  const finish = (changes) => {
+  // Enter in the first box must lead to the second, and not set every picture's field to nothing.
+  for (const input of [key, value])
+    Object.assign(input, { required: true, pattern: String.raw`.*\S.*` });
+  const finish = (text) => {
     dialog.close();
-    onEdit(changes);
+    onEdit(key.value.trim(), text);
   };
-  const set = () => finish({ metadata: { [key.value.trim()]: value.value.trim() } });
-  const unset = () => key.reportValidity() && finish({ unset: [key.value.trim()] });
+  const set = () => finish(value.value.trim());
+  const unset = () => key.reportValidity() && finish(undefined);
   const content = form(
     "form.stack",
     set,

@@ -50,7 +50,7 @@ export function libraryView(session, leaving) {
     finder.element,
     order,
     filterButton(collection),
-    choose,
+    session.rights.includes("originals") && choose, // the least that a selection is good for
   );
 
   function setSelecting(on) {
@@ -60,6 +60,7 @@ export function libraryView(session, leaving) {
       ? selection(
           session,
           () => listing,
+          (start, end) => grid?.held(start, end) ?? listing.between(start, end),
           redraw,
           () => setSelecting(false),
         )
@@ -116,12 +117,14 @@ export function libraryView(session, leaving) {
     if (!session.writable) return; // they are for the owner alone
     const link = (missing, words) => h("a", { href: address({ view: "library", missing }) }, words);
     if (place.missing) {
-      const words = "Each is kept for 30 days, and returns by itself if a sync finds its file. ";
+      const words =
+        "These were removed, or have lost their files. Each can be restored for 30 days. " +
+        "One that was not removed returns by itself if a sync finds its file. ";
       return fill(news, remark("info", words, link(null, "Back to the library")));
     }
     const { missing } = await collection.status(leaving).catch(() => ({})); // the listing tells why
     if (current().missing) return;
-    const words = missing > 0 && `${count(missing, "picture is", "pictures are")} missing. `;
+    const words = missing > 0 && `${count(missing, "picture is", "pictures are")} missing or removed. `;
     fill(news, words && remark("warning", words, link(true, "Show missing pictures")));
   }
 
@@ -150,6 +153,6 @@ export function libraryView(session, leaving) {
 
 function nothing(session, { missing }, narrowed) {
   if (narrowed) return notice("find", "Nothing found", "Try fewer words, or fewer filters.");
-  if (missing) return notice("check", "Nothing is missing", "No picture has lost its file.");
+  if (missing) return notice("check", "Nothing is missing", "No picture was removed, or has lost its file.");
   return invitation(session);
 }

@@ -6,11 +6,7 @@ import { failureRow, upload } from "../library/upload.js";
 import { button, fileButton, iconButton, PICTURE_FILES } from "../widgets.js";
 
 export function failuresPanel({ collection, writable }, { failed, failures }) {
-  const dismiss = (some) =>
-    collection.move(
-      some.map(({ id }) => id),
-      "forget",
-    );
+  const dismiss = (some) => collection.move(some, "forget");
 
   // The server keeps nothing of a file that it cannot read, so the user must choose it again.
   function actions(failure) {

@@ -100,7 +100,7 @@ function warnings({ missing, behind }) {
   const lagging = `${count(behind, "picture")} cannot be indexed in full until the original files are in reach.`;
   return [
     missing > 0 &&
-      remark("warning", `${count(missing, "picture is", "pictures are")} missing. `, link),
+      remark("warning", `${count(missing, "picture is", "pictures are")} missing or removed. `, link),
     behind > 0 && remark("warning", lagging),
   ];
 }
