@@ -1,5 +1,6 @@
 import json
 import shutil
+import struct
 import subprocess
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from PIL import PngImagePlugin
 from sightword.errors import InvalidRequest
 from sightword.pictures import info, isolation, sidecars
 from sightword.schema import Info
+from tests.pictures.adding import exif
 from tests.pictures.making import PHOTO, XMP, dng, exif_block, iptc_block, saved, with_iptc
 from tests.samples import DATA, needs_data
 
@@ -142,3 +144,17 @@ def test_real_files_say_what_exiftool_reads():
         found = read(Path(tags["SourceFile"]).read_bytes())
         assert found.taken[:19] == tags["DateTimeOriginal"].replace(":", "-", 2).replace(" ", "T")
         assert (found.camera or "").endswith(tags.get("Model", "").strip())
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("text", ["É", "Åsa", "Zoë", "Martí", "García", "© “A”", "Café\rnoir"])
+def test_text_that_does_not_state_its_encoding_is_read(text, encoding):
+    value, expected = text.encode(encoding), text.replace("\r", "\n")
+    dataset = struct.pack(">BBBH", 28, 2, 80, len(value)) + value
+    assert read(with_iptc(saved(SMALL, "JPEG"), dataset)).creator == expected
+    assert read(saved(SMALL, "JPEG", exif=exif({315: value}))).creator == expected
+
+
+def test_a_time_without_a_date_is_no_date():
+    data = with_iptc(saved(SMALL, "JPEG", exif=exif_block()), b"\x1c\2\x3c\0\x0b143000+0000")
+    assert read(data).taken == "2021-03-04T05:06:07+09:00"

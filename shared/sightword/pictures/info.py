@@ -38,7 +38,7 @@ XMP_PROPERTIES = {  # of two for one field, the first is preferred
     ADOBE + "tiff/1.0/}Model": "model",
 }
 IPTC_DATASETS = {5: "title", 105: "title", 120: "caption", 80: "creator", 25: "keywords"}
-IPTC_DATE, IPTC_TIME, IPTC_CHARSET, IPTC_UTF8 = (2, 55), (2, 60), (1, 90), b"\x1b%G"
+IPTC_DATE, IPTC_TIME = (2, 55), (2, 60)
 
 # What cameras and programs write where a caption belongs.
 NO_CAPTION = re.compile(r'[A-Z ]*(DIGITAL CAMERA|SONY DSC)$|default$|\{"|<\?xml|ImageJ=|shape=')
@@ -111,12 +111,12 @@ def read_iptc(data: bytes) -> Statements:
     datasets: dict[tuple[int, int], list[bytes]] = defaultdict(list)
     for key, value, _ in datasets_in(data):
         datasets[key].append(value[:IPTC_BYTES])
-    encoding = "utf-8" if IPTC_UTF8 in datasets[IPTC_CHARSET] else "cp1252"
 
     def texts(key: tuple[int, int]) -> list[str]:
-        return [value.decode(encoding, "replace") for value in datasets[key]]
+        return [*map(_decoded, datasets[key])]
 
-    statements: Statements = {"taken": ["T".join(texts(IPTC_DATE)[:1] + texts(IPTC_TIME)[:1])]}
+    times = texts(IPTC_TIME)[:1]  # which mean nothing without a date
+    statements: Statements = {"taken": ["T".join([day, *times]) for day in texts(IPTC_DATE)[:1]]}
     for number, field in IPTC_DATASETS.items():
         statements[field] = statements.get(field) or texts((2, number))
     return statements
@@ -136,15 +136,20 @@ def datasets_in(iptc: bytes) -> Iterator[tuple[tuple[int, int], bytes, int]]:
 def read_exif(first: Directory) -> Statements:
     photo = next(iter(first.inner(Tag.EXIF)), first)
 
-    def text(tag: Tag, encoding: str = "utf-8") -> str:
-        value = (photo if tag in photo else first).raw(tag, 4 * TEXT_LENGTH)
-        return value.decode(encoding, "replace").partition("\0")[0].strip()
+    def raw(tag: Tag) -> bytes:
+        return (photo if tag in photo else first).raw(tag, 4 * TEXT_LENGTH)
+
+    def text(tag: Tag) -> str:
+        return _decoded(value).strip() if (value := raw(tag).partition(b"\0")[0]) else ""
+
+    def wide(tag: Tag) -> str:
+        return raw(tag).decode("utf-16-le", "replace").partition("\0")[0].strip()
 
     return {
-        "title": [text(Tag.WINDOWS_TITLE, "utf-16-le")],
-        "caption": [text(Tag.WINDOWS_COMMENT, "utf-16-le") or text(Tag.DESCRIPTION)],
-        "creator": [text(Tag.WINDOWS_AUTHOR, "utf-16-le") or text(Tag.ARTIST)],
-        "keywords": text(Tag.WINDOWS_KEYWORDS, "utf-16-le").split(";"),
+        "title": [wide(Tag.WINDOWS_TITLE)],
+        "caption": [wide(Tag.WINDOWS_COMMENT) or text(Tag.DESCRIPTION)],
+        "creator": [wide(Tag.WINDOWS_AUTHOR) or text(Tag.ARTIST)],
+        "keywords": wide(Tag.WINDOWS_KEYWORDS).split(";"),
         "taken": [text(Tag.TAKEN) + text(Tag.TAKEN_ZONE)],
         "digitised": [text(Tag.DIGITISED) + text(Tag.DIGITISED_ZONE)],
         "make": [text(Tag.MAKE)],
@@ -178,6 +183,14 @@ def _members(element: ElementTree.Element) -> list[str]:
     """Of a list, or the text alone. Among translations, the default comes first."""
     items = sorted(element.iter(RDF + "li"), key=lambda item: item.get(LANGUAGE) != "x-default")
     return [item.text or "" for item in items or [element]]
+
+
+def _decoded(text: bytes) -> str:
+    """EXIF and IPTC are UTF-8 or Windows-1252, and seldom say which."""
+    from ftfy import guess_bytes
+
+    # Photoshop ends a line with a carriage return, which ftfy would take for a sign of Mac Roman.
+    return guess_bytes(b"\n".join(text.splitlines()))[0]
 
 
 def _tidy(text: str) -> str:
