@@ -85,6 +85,8 @@ def spare(folder: Path, each: int, random: np.random.Generator) -> str:
     spares = Counter(kind_of(c) for g in groups for c in g if c.spare and "original" not in c.id)
     rows = [[f"different {k}", each * FAMILY, spares[k]] for k in copies.SIBLINGS]
     rows += [[f"copies: {kind}", each, spares[kind]] for kind in copies.PLAIN]
+    lost = sum(c.spare and c.id.endswith("original") for g in groups for c in g)
+    rows.append(["their originals", each * len(copies.PLAIN), lost])
     return markdown(["", "pictures", "spare"], rows)
 
 

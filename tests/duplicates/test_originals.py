@@ -9,20 +9,8 @@ from PIL import ExifTags, Image, ImageFilter
 from benchmarks import copies
 from benchmarks.copies import DEGRADED, opened, saved
 from sightword.duplicates.residual import residual
-from sightword.schema import Upload
-from tests.samples import DATA, needs_data, photo, synthetic
-
-CAT = Image.fromarray(photo("chelsea.png"))
-ORIGINAL = saved(CAT, quality=90)
-
-
-def judged(collection, files):
-    collection.wait(collection.submit_images([Upload(id=i, data=d) for i, d in files.items()]))
-    return {copy.id: copy for group in collection.duplicates() for copy in group}
-
-
-def spare(found):
-    return {id for id, copy in found.items() if copy.spare}
+from tests.duplicates.judging import CAT, ORIGINAL, judged, spare
+from tests.samples import DATA, needs_data, synthetic
 
 
 def test_the_original_beats_copies_with_more_pixels_or_bytes(collection):
@@ -107,7 +95,7 @@ def test_every_frame_and_page_counts(collection, format):
 
 
 def test_a_copy_with_something_of_its_own_is_not_spare(collection):
-    small, exif = CAT.reduce(3), Image.Exif()
+    small, exif = CAT.resize((150, 100)), Image.Exif()
     exif[ExifTags.Base.ImageDescription] = "Chelsea, asleep at last"
     clear = small.convert("RGBA")
     clear.putalpha(254)

@@ -8,7 +8,7 @@ from PIL import Image
 
 from tests.pictures.making import saved, tiff, with_iptc
 
-FORMATS = ["JPEG", "PNG", "WEBP", "GIF", "TIFF", "AVIF"]
+FORMATS = ["JPEG", "PNG", "WEBP", "GIF", "TIFF", "AVIF", "BMP"]
 TAGGED = ["JPEG", "PNG", "WEBP", "AVIF"]
 # Not padding, and nothing that XML would escape.
 VALUES = st.binary(max_size=40).map(lambda value: b"x" + value)

@@ -4,6 +4,7 @@ import io
 import struct
 import zlib
 
+import imagecodecs
 import numpy as np
 import pillow_heif
 import pillow_jxl  # noqa: F401 (registers its writer)
@@ -13,6 +14,12 @@ from PIL import Image
 from tests.samples import photo
 
 PHOTO = Image.fromarray(photo("astronaut.png")).crop((0, 0, 480, 320)).reduce(2)
+DISPLAY_P3 = imagecodecs.cms_profile(
+    "rgb",
+    whitepoint=[0.3127, 0.329, 1],
+    primaries=[0.68, 0.32, 1, 0.265, 0.69, 1, 0.15, 0.06, 1],
+    gamma=2.2,
+)
 
 
 def saved(image, format="PNG", **options):
@@ -21,6 +28,38 @@ def saved(image, format="PNG", **options):
         pillow_heif.from_pillow(image).save(file, **options)
     else:
         image.copy().save(file, {"JPEGXL": "JXL"}.get(format, format), **options)
+    return file.getvalue()
+
+
+def in_hdr(image, format, transfer=16):
+    """In BT.2020, with the curve PQ (16) or HLG (18), and white at 203 nits."""
+    wide = [[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.0880, 0.8956]]
+    shares = np.asarray(image) / 255
+    light = np.where(shares < 0.04045, shares / 12.92, ((shares + 0.055) / 1.055) ** 2.4)
+    nits = 203 * light @ np.transpose(wide)
+    power, scene = (nits / 10_000) ** 0.1593, (nits / 1000) ** (1 / 1.2)
+    signal = ((0.8359 + 18.8516 * power) / (1 + 18.6875 * power)) ** 78.8438
+    if transfer == 18:
+        upper = 0.1788 * np.log((12 * scene - 0.2847).clip(0.01)) + 0.5599
+        signal = np.where(scene < 1 / 12, np.sqrt(3 * scene), upper)
+    if format == "AVIF":
+        values = np.uint16(signal * 1023)
+        return imagecodecs.avif_encode(
+            values, 90, speed=10, bitspersample=10, primaries=9, transfer=transfer
+        )
+    values = np.uint16(signal * 65535)
+    if format == "PNG":
+        png, chunk = imagecodecs.png_encode(values), b"cICP" + bytes([9, transfer, 0, 1])
+        return png[:33] + b"\0\0\0\4" + chunk + struct.pack(">I", zlib.crc32(chunk)) + png[33:]
+    pillow_heif.from_bytes("RGB;16", image.size, values.tobytes()).save(
+        file := io.BytesIO(),
+        quality=90,
+        enc_params={"preset": "ultrafast"},
+        color_primaries=9,
+        transfer_characteristics=transfer,
+        matrix_coefficients=9,
+        full_range_flag=1,
+    )
     return file.getvalue()
 
 

@@ -16,7 +16,7 @@ from sightword.errors import BadImage, InvalidRequest, TooLarge
 from sightword.pictures import formats, isolation
 from sightword.pictures.decode import FILTER, decode, sniff
 from sightword.pictures.readers import raw
-from tests.pictures.making import PHOTO, difference, dng, document, oriented, saved, tiff
+from tests.pictures.making import PHOTO, difference, dng, document, in_hdr, oriented, saved, tiff
 from tests.samples import DATA, needs_data
 
 MORE = DATA / "more-formats"
@@ -262,3 +262,9 @@ def test_a_scanners_nef_is_the_scan_under_its_thumbnail():
 def test_hdr_grey_in_jpeg_xl_is_not_blackened():
     steps = decode((MORE / "jxl/pq_gradient.jxl").read_bytes(), 2000).pixels[0, ::500, 0]
     assert steps.tolist() == [26, 115, 216]
+
+
+@pytest.mark.parametrize("format", ["HEIF", "AVIF", "PNG"])
+@pytest.mark.parametrize("transfer", [16, 18])
+def test_hdr_is_shown_as_an_ordinary_screen_would(format, transfer):
+    assert difference(decode(in_hdr(PHOTO, format, transfer), 640).pixels, PHOTO) < 4

@@ -1,5 +1,6 @@
 """Whether one stored picture is a copy of another, judged by their keypoints and previews."""
 
+from contextlib import suppress
 from functools import lru_cache
 
 import cv2
@@ -8,6 +9,8 @@ from numpy.typing import ArrayLike
 
 from sightword.duplicates.members import Member
 from sightword.duplicates.overlay import SLIP, UNMOVED, corners, overlay
+from sightword.duplicates.remnants import is_remnant
+from sightword.errors import NotFound
 from sightword.features.geometry import Geometry
 from sightword.search.verification import LEAST_INLIERS, verify_either_way
 
@@ -17,6 +20,7 @@ LEAST_EXACT = 0.4  # of the inliers, those within that tolerance
 UNTURNED = 0.005  # radians that are put down to noise
 LEAST_PART = 0.08  # of a picture's area, for a crop of it
 LEAST_OVERLAP = 0.5  # of the smaller of two crops of one picture
+SAME_ROWS = 16  # at the top of a preview, which a damaged file must still have
 PREVIEWS_KEPT = 64  # decoded, 300 kB each
 
 
@@ -26,7 +30,7 @@ class Examiner:
 
     def shared(self, a: Member, b: Member) -> tuple[float, float] | None:
         """If they are copies, the shares of A's and of B's area that they have in common."""
-        if self._in_one_frame(a, b):
+        if self._in_one_frame(a, b) or self._are_one_file(a, b):
             return 1.0, 1.0
         if (placed := _by_keypoints(a, b)) is None:
             return None
@@ -61,6 +65,15 @@ class Examiner:
         pixels_a, pixels_b = self.preview(a), self.preview(b)
         stretch = in_pixels(UNMOVED, pixels_a.shape[1::-1], pixels_b.shape[1::-1])
         return overlay(pixels_a, pixels_b, stretch)
+
+    def _are_one_file(self, a: Member, b: Member) -> bool:
+        """Whether one is a remnant of the other. Their files are read only if they begin alike."""
+        begin_alike = np.array_equal(self.preview(a)[:SAME_ROWS], self.preview(b)[:SAME_ROWS])
+        if begin_alike and a.record().format == b.record().format == "JPEG":
+            with suppress(NotFound):
+                x, y = a.original(), b.original()
+                return is_remnant(x, y) or is_remnant(y, x)
+        return False
 
 
 def in_pixels(placed: np.ndarray, size_a: ArrayLike, size_b: ArrayLike) -> np.ndarray:

@@ -7,16 +7,17 @@ from a compressed picture still shows that picture's blocks, even after a crop o
 import math
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import product
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
-from PIL import Image
 
+from sightword.duplicates.copies import in_pixels
 from sightword.duplicates.originals import BLOCK, Box, Lattice, Original
-from sightword.duplicates.overlay import corners, warped, zoom_of
-from sightword.duplicates.residual import STRIP, closest_filter
+from sightword.duplicates.overlay import UNMOVED, corners, warped, zoom_of
+from sightword.duplicates.resizing import resizings
 
 PATCH = 384  # pixels across the part that is examined, in the finer of the two
 MARGIN = 8  # pixels around it, for the filters
@@ -30,6 +31,10 @@ STRAYS = 0.3  # of the coefficients; with as many past half a step, it was not r
 UNLIKE_STEPS = 1.35  # the ratio of two JPEGs' steps; a camera varies its own by less
 MOST_UNEXPLAINED = 0.004  # of the coefficients; clipping to black and white disturbs a few
 FLOOR = 0.03  # of a spectrum: the energy of rounding
+TILE = 2048  # pixels across the parts in which a whole picture is examined, in the finer of the two
+# The mean squared levels by which a copy may stray further than its rounding explains: over the
+# whole picture, where another shot's grain has more, and in any one block.
+OWN_GRAIN, OWN_MARK = 0.15, 10.0
 
 _COSINES = cv2.dct(np.eye(BLOCK, dtype=np.float32), flags=cv2.DCT_ROWS)
 _DCT = np.kron(_COSINES, _COSINES)
@@ -40,7 +45,11 @@ class Overlaid(NamedTuple):
 
     own: np.ndarray
     other: np.ndarray
-    resized: np.ndarray | None = None  # the other, as the likeliest filter would have resized it
+    resized: np.ndarray | None = None  # the other, resized in the likeliest way
+
+    @property
+    def source(self) -> np.ndarray:
+        return self.other if self.resized is None else self.resized
 
 
 class Band(NamedTuple):
@@ -50,35 +59,38 @@ class Band(NamedTuple):
 
 def overlaid(own: Original, other: Original, affine: np.ndarray) -> Overlaid | None:
     """`affine` maps `other` onto `own`, in pixels. None if they have too little in common."""
-    frame = corners(other.size, affine)
-    inner = np.sort(frame, axis=0)[1:3].clip(0, own.size)
+    inner = np.sort(corners(other.size, affine), axis=0)[1:3].clip(0, own.size)
     extent = np.minimum(inner[1] - inner[0], PATCH * min(1, zoom_of(affine)))
     origin = own.lattice.origin if own.lattice else (0, 0)
     corner = np.ceil((inner.mean(axis=0) - extent / 2 - origin) / BLOCK) * BLOCK + origin
     extent = (extent // BLOCK - 1) * BLOCK
-    if extent.min() < LEAST_PATCH:
-        return None
-    back = corners(extent, np.linalg.inv(affine) @ _shift(corner)).clip(0, other.size)
-    low, high, margin = back.min(axis=0), back.max(axis=0), MARGIN * max(1, 1 / zoom_of(affine))
-    box = _box((low - margin).clip(0), (high + margin).clip(0, other.size))
-    grey, source = _luma(own.patch(_box(corner, corner + extent))), _luma(other.patch(box))
-    onto, size = _shift(-corner) @ affine @ _shift(box[:2]), grey.shape[::-1]
-    if not np.allclose(frame, corners(own.size), atol=0.01):
-        return Overlaid(
-            grey, warped(source, _refined(grey, source, onto), size, cv2.INTER_LANCZOS4)
-        )
-    if own.size == other.size:
-        return Overlaid(grey, warped(source, onto, size, cv2.INTER_NEAREST))
-    left, top, right, bottom = np.subtract([low, high], box[:2]).ravel().tolist()
-    image, strip = Image.fromarray(source), top + (bottom - top) * STRIP / len(grey)
-    filter = closest_filter(image, (left, top, right, strip), grey[:STRIP])
-    resized = np.asarray(image.resize(size, filter, (left, top, right, bottom)))
-    return Overlaid(grey, warped(source, onto, size, cv2.INTER_LANCZOS4), resized)
+    return None if extent.min() < LEAST_PATCH else _laid(own, other, affine, corner, extent)
+
+
+def follows_from(copy: Original, source: Original) -> bool:
+    """Whether resizing and rounding the source gives the copy, in every block and at full size."""
+    affine = in_pixels(UNMOVED, source.size, copy.size)
+    origin = np.array(copy.lattice.origin if copy.lattice else (0, 0))
+    side = BLOCK * math.ceil(TILE * min(1, zoom_of(affine)) / BLOCK)
+    # Both may have been made from a third, which the source's own rounding then hides a little.
+    slack, tiles = _rounding_of(source, zoom_of(affine)).clip(max=_steps(copy) / 2), []
+    for corner in product(*map(range, origin, np.subtract(copy.size, BLOCK - 1), (side, side))):
+        extent = np.subtract(copy.size, corner).clip(max=side)
+        pair = _laid(copy, source, affine, np.array(corner), extent)
+        tiles.append(_unexplained(_spectra(pair.own), _spectra(pair.source), _steps(copy), slack))
+        if tiles[-1].max() > OWN_MARK:
+            return False
+    return bool(tiles and np.concatenate(tiles).mean() < OWN_GRAIN)
+
+
+def is_explained(pair: Overlaid, own: Original) -> bool:
+    """As `follows_from`, but at a glance: for one part, and on average."""
+    return _unexplained(_spectra(pair.own), _spectra(pair.source), _steps(own)).mean() < OWN_GRAIN
 
 
 def seniority(pair: Overlaid, lattice: Lattice | None) -> float:
     """From -1, if this picture was saved from the other, to 1, if the other was made from it."""
-    source = pair.other if pair.resized is None else pair.resized
+    source = pair.source
     if lattice is None:
         return -float(source is pair.resized and np.abs(pair.own - source).mean() < ROUNDING / 2)
     steps, own, other = lattice.steps.ravel()[1:], _spectra(pair.own), _spectra(source)
@@ -128,6 +140,64 @@ def in_bands(pair: Overlaid, bands: list[tuple[float, float]]) -> Iterator[Band]
         a, b = (spectrum[(frequency > low) & (frequency <= high)] for spectrum in (own, other))
         aa, bb, ab = (float(x @ y) / max(1, len(a)) + FLOOR for x, y in ((a, a), (b, b), (a, b)))
         yield Band(math.log(aa / bb), ab / math.sqrt(aa * bb))
+
+
+def _laid(
+    own: Original, other: Original, affine: np.ndarray, corner: np.ndarray, extent: np.ndarray
+) -> Overlaid:
+    back = corners(extent, np.linalg.inv(affine) @ _shift(corner)).clip(0, other.size)
+    low, high = back.min(axis=0), back.max(axis=0)
+    margin = MARGIN * max(1, 1 / zoom_of(affine))
+    box = _box((low - margin).clip(0), (high + margin).clip(0, other.size))
+    grey, source = _luma(own.patch(_box(corner, corner + extent))), _luma(other.patch(box))
+    onto, size = _shift(-corner) @ affine @ _shift(box[:2]), grey.shape[::-1]
+    if not np.allclose(corners(other.size, affine), corners(own.size), atol=0.01):
+        return Overlaid(
+            grey, warped(source, _refined(grey, source, onto), size, cv2.INTER_LANCZOS4)
+        )
+    if own.size == other.size:
+        return Overlaid(grey, warped(source, onto, size, cv2.INTER_NEAREST))
+    ways = [*resizings(source, np.subtract([low, high], box[:2]), size)]
+    resized = _likeliest(ways, grey, _steps(own))
+    return Overlaid(grey, warped(source, onto, size, cv2.INTER_LANCZOS4), resized)
+
+
+def _likeliest(ways: list[np.ndarray], target: np.ndarray, steps: np.ndarray) -> np.ndarray:
+    """Of several resizings, the one or the blend that leaves least of `target` unexplained."""
+    rows = np.flatnonzero(np.arange(len(target)) // BLOCK % (1 + target.size // PATCH**2) == 0)
+    own, spectra = _spectra(target[rows]), np.stack([_spectra(way[rows]) for way in ways])
+    large = np.abs(spectra.mean(axis=0)) > steps  # rounding pulls the small ones to zero
+    blend = np.linalg.lstsq((spectra / steps)[:, large].T, (own / steps)[large], 1e-3)[0]
+    weights = min(
+        [*np.eye(len(ways), dtype=np.float32), blend],
+        key=lambda weights: _unexplained(own, np.tensordot(weights, spectra, 1), steps).sum(),
+    )
+    return np.asarray(sum(weight * way for weight, way in zip(weights, ways, strict=True)))
+
+
+def _unexplained(
+    own: np.ndarray, source: np.ndarray, steps: np.ndarray, slack: ArrayLike = 0
+) -> np.ndarray:
+    """For each block of two spectra, how much further apart they are than rounding puts them.
+
+    In mean squared levels. Detail that was dropped counts for nothing, nor does clipping to black
+    and white, which only brings a block nearer to its source.
+    """
+    errors = (own - source) ** 2 - (np.round(source / steps) * steps - source) ** 2
+    errors = np.where(np.abs(own - source) < steps / 2 + slack, errors.clip(max=0), errors)
+    return (errors * (np.abs(own) > steps / 2)).mean(axis=1).clip(0)
+
+
+def _rounding_of(picture: Original, zoom: float) -> np.ndarray:
+    """How far its own rounding may have moved each frequency, once it is reduced."""
+    if not picture.lattice or zoom > 1:
+        return np.zeros(1)
+    near = np.rint(np.arange(BLOCK) * zoom).astype(int)
+    return zoom * picture.lattice.steps[near][:, near].ravel()[1:] / 2
+
+
+def _steps(picture: Original) -> np.ndarray:
+    return picture.lattice.steps.ravel()[1:] if picture.lattice else np.full(63, ROUNDING, "f")
 
 
 def _refined(target: np.ndarray, source: np.ndarray, onto: np.ndarray) -> np.ndarray:

@@ -27,5 +27,8 @@ class Member(NamedTuple):
     def record(self) -> StoredRecord:
         return self.holding.catalogue.record(self.position)
 
+    def original(self) -> bytes:
+        return self.holding.original(self.record())
+
     def cell(self, name: str) -> np.ndarray:
         return self.holding.catalogue.cell(name, self.position)

@@ -12,11 +12,15 @@ from sightword.duplicates.copies import in_pixels
 from sightword.duplicates.lineage import Overlaid
 from sightword.duplicates.originals import Original
 from sightword.duplicates.overlay import UNMOVED, corners, warped, zoom_of
+from sightword.pictures.contents.parts import COLOUR
+from sightword.schema import Record
+from sightword.schema.paths import is_named_as_copy
 
 
 class Merit(Enum):
     """What to say of the copy that has it, and its weight. The weightiest comes first."""
 
+    INTACT = "not damaged", 20
     RAW = "camera raw", 20
     FRAMES = "more frames or pages", 20
     COLOUR = "its colour", 5
@@ -25,6 +29,7 @@ class Merit(Enum):
     UNMARKED = "nothing added to it", 4
     DOCUMENT = "a document", 3
     TONES = "more tones", 3
+    GAMUT = "its colour space", 3
     CAMERA = "its camera data", 2.5
     UNSHARPENED = "not sharpened", 2.5
     FORMAT = "not converted for the web", 2.5
@@ -34,6 +39,8 @@ class Merit(Enum):
     CLEAN = "less noise", 1.4
     EXTRAS = "its transparency or depth", 1.2
     PIXELS = "more pixels", 1  # for each doubling of the side
+    HOLDINGS = "holds more", 1  # only where pixels tie
+    NAME = "not named as a copy", 0.03
     BYTES = "the same picture", 0.01
 
     def __init__(self, words: str, weight: float) -> None:
@@ -57,8 +64,7 @@ RUINED = 0.9  # blockiness that a camera's JPEG seldom has
 SHARPER = 0.15  # the log of a ratio of energies; resampling alone changes it by less
 BANDS = (0.03, 0.15), (0.3, 0.6), (0.65, 0.95)  # coarse, middle and fine, in the coarser picture
 NOISE = 0.7  # levels of grain; a camera's own, which compression takes away, is less
-LOST = 0.95  # coherence, below which the detail of one is not in the other
-ALIASED = 0.95  # a careless reduction misplaces detail, which brings the gain below this
+LOST, FINE_LOST = 0.93, 0.7  # coherence, below which the detail of one is not in the other
 SAME_GAIN = 1.1  # below this, one picture is the other plus noise or the edges of blocks
 SHARPENED, REVERSIBLE = 0.5, 0.965  # so much more energy, so coherent: a blur loses what it takes
 
@@ -75,7 +81,19 @@ def weigh(a: Original, b: Original, placed: np.ndarray | None) -> Evidence:
         evidence |= _closely(a, b, in_pixels(placed, a.size, b.size))
         if evidence.get(Merit.UNMARKED):  # a caption is no detail
             evidence.pop(Merit.DETAIL, None)
+        if (against := evidence.get(Merit.EARLIER, 0) * evidence[Merit.FORMAT]) < 0:
+            evidence[Merit.FORMAT] *= max(0, 1 + against)  # a download can be an original
     return evidence
+
+
+def break_tie(a: Original, b: Original) -> Evidence:
+    """For two files that show the same pixels."""
+    holdings = np.sign(len(a.contents.items) - len(b.contents.items))
+    return dict(_of_files(a, b)) | {Merit.HOLDINGS: holdings, Merit.CAMERA: 0, Merit.FORMAT: 0}
+
+
+def has_copy_name(record: Record) -> bool:
+    return is_named_as_copy(record.source.path if record.source else record.id)
 
 
 def _of_files(a: Original, b: Original) -> Iterator[tuple[Merit, float]]:
@@ -83,12 +101,12 @@ def _of_files(a: Original, b: Original) -> Iterator[tuple[Merit, float]]:
     yield Merit.RAW, (x.format == "RAW") - (y.format == "RAW")
     yield Merit.DOCUMENT, (x.format == "PDF") - (y.format == "PDF")
     yield Merit.FRAMES, (a.frame_count > b.frame_count) - (a.frame_count < b.frame_count)
-    yield Merit.CAMERA, bool(a.info.camera or a.info.taken) - bool(b.info.camera or b.info.taken)
+    yield Merit.CAMERA, bool(x.info.camera or x.info.taken) - bool(y.info.camera or y.info.taken)
+    yield Merit.GAMUT, bool(a.contents.named(COLOUR)) - bool(b.contents.named(COLOUR))
+    yield Merit.NAME, has_copy_name(y) - has_copy_name(x)
     yield Merit.EXTRAS, bool(a.extras - b.extras) - bool(b.extras - a.extras)
     yield Merit.FORMAT, (y.format in WEB_FORMATS) - (x.format in WEB_FORMATS)
-    # Of equal pictures in one format, the larger file says more about itself. Otherwise, the
-    # larger is the same thing unpacked.
-    yield Merit.BYTES, np.sign(x.size - y.size) * (1 if x.format == y.format else -1)
+    yield Merit.BYTES, np.sign(y.size - x.size)  # the larger is the same thing unpacked
 
 
 def _at_a_glance(a: np.ndarray, b: np.ndarray, placed: np.ndarray) -> Iterator[tuple[Merit, float]]:
@@ -137,15 +155,22 @@ def _closely(a: Original, b: Original, affine: np.ndarray) -> Iterator[tuple[Mer
     more = sign * math.tanh((detail + max(0, finest) / 4) / SHARPER)
     if not one_scale:
         # A reduced copy is often sharpened. It has more detail only if the finer one lacks that.
-        is_empty = detail < 0 and middle.coherence < LOST and gain > ALIASED
+        explained = lineage.is_explained(on_a, a), lineage.is_explained(on_b, b)
+        is_enlarged, is_reduced = explained[::sign]
+        lacks_fine = finest < 0 and fine.coherence < FINE_LOST
+        is_empty = not is_reduced and (lacks_fine or (detail < 0 and middle.coherence < LOST))
         yield Merit.DETAIL, -sign if is_empty else more / 2 if more * sign > 0 else 0
-        yield Merit.PIXELS, 0 if is_empty else more_pixels
+        yield Merit.PIXELS, 0 if is_empty or is_enlarged else more_pixels
     elif abs(detail) > SHARPENED and middle.coherence > REVERSIBLE:
         yield Merit.UNSHARPENED, -sign * np.sign(detail)
     elif abs(noise) > NOISE and only_added and smoother.record.format not in SMOOTHING_FORMATS:
         yield Merit.CLEAN, -sign * np.sign(noise)
-    elif not only_added or sign * np.sign(detail) * blocks > -abs(detail):  # or it is blocks' edges
+    elif not only_added:
         yield Merit.DETAIL, more
+    else:  # what was only added may be the edges of blocks, or a web format's ringing
+        is_ringing = (a if more > 0 else b).record.format in SMOOTHING_FORMATS
+        if not is_ringing and sign * np.sign(detail) * blocks > -abs(detail):
+            yield Merit.DETAIL, more
 
 
 def _fewer_blocks(

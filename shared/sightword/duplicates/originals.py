@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from sightword.duplicates.members import Member
+from sightword.duplicates.loss import File
 from sightword.errors import InvalidRequest
+from sightword.index.records import StoredRecord
 from sightword.pictures import isolation
 from sightword.pictures.decode import TURNS, opened
 from sightword.pictures.readers.jpeg import Jpeg
@@ -27,22 +28,26 @@ class Lattice(NamedTuple):
     origin: tuple[int, int]  # the corner of the first whole block
 
 
-class Original:
-    """Raises `NotFound` or `BadImage` if the file cannot be had."""
+class Original(File):
+    """Raises `BadImage` if the file cannot be decoded."""
 
-    def __init__(self, member: Member) -> None:
-        self.record = record = member.record()
-        self._data = member.holding.original(record)
+    def __init__(self, record: StoredRecord, data: bytes, in_srgb: bool = True) -> None:
+        super().__init__(data, record.id)
+        self.record = record
+        self._decode = partial(isolation.decode_apart, data, name=record.id, in_srgb=in_srgb)
         longest = max(record.width, record.height)
         side = min(longest, int(longest * math.sqrt(MOST_PIXELS / record.width / record.height)))
-        picture, info, _ = isolation.describe_apart(self._data, side, record.id)
+        picture = self._decode(side)
         self.pixels, self.size = picture.pixels, (picture.width, picture.height)
         self.extras = picture.extras
-        # The record's may come from a sidecar, or be yet to come.
-        self.info = info.model_copy(update=record.info.model_dump(exclude_defaults=True))
         self.lattice = (
-            _lattice(self._data, record.id, self.size) if picture.format == "JPEG" else None
+            _lattice(self.data, record.id, self.size) if picture.format == "JPEG" else None
         )
+
+    @cached_property
+    def unconverted(self) -> "Original":
+        """In its own colour space."""
+        return Original(self.record, self.data, in_srgb=False)
 
     @cached_property
     def frame_count(self) -> float:
@@ -55,14 +60,14 @@ class Original:
             return math.inf
 
     def frames(self, side: int) -> Iterator[np.ndarray]:
-        return isolation.frames_apart(self._data, side, self.record.id)
+        return isolation.frames_apart(self.data, side, self.record.id)
 
     def patch(self, box: Box) -> np.ndarray:
         """Part of it at full resolution."""
         x, y, width, height = box
         if self.pixels.shape[1::-1] == self.size:
             return self.pixels[y : y + height, x : x + width]
-        return isolation.decode_apart(self._data, max(width, height), self.record.id, box).pixels
+        return self._decode(max(width, height), region=box).pixels
 
 
 def _lattice(data: bytes, name: str, size: tuple[int, int]) -> Lattice | None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from sightword.duplicates.copies import Examiner
 from sightword.duplicates.members import Holding, Member
-from sightword.duplicates.merits import Merit, total
+from sightword.duplicates.merits import Merit, has_copy_name, total
 from sightword.duplicates.originals import Original
 from sightword.duplicates.relations import OTHER_CONTENT, Relation, relate, would_be_lost
 from sightword.errors import InvalidRequest, NotFound
@@ -28,7 +28,7 @@ def ranked(
 ) -> list[list[Copy]]:
     """Groups, each with its best copy first: one in `against`, if that is given."""
     twins: dict[str, list[Member]] = {}
-    for member in sorted(members, key=lambda member: member.holding is not against):
+    for member in sorted(members, key=_place_among_twins):
         twins.setdefault(member.record().sha256, []).append(member)
     files = _Files([*twins.values()], examiner)
     groups: list[list[int]] = []
@@ -71,18 +71,18 @@ class _Files:
         """How A stands to B, and what would be lost with B."""
         if (a, b) not in self._compared:
             x, y = self._original(a), self._original(b)
-            if x and y:
-                forth = relate(x, y, self._examiner.placed(self.twins[a][0], self.twins[b][0]))
-                back = forth.reversed()
-                self._compared[a, b] = forth, forth.edit or would_be_lost(x, y, forth)
-                self._compared[b, a] = back, back.edit or would_be_lost(y, x, back)
-            else:
+            with suppress(InvalidRequest):  # a closer reading can fail where the first did not
+                if x and y:
+                    forth = relate(x, y, self._examiner.placed(self.twins[a][0], self.twins[b][0]))
+                    back = forth.reversed()
+                    self._compared[a, b] = forth, forth.edit or would_be_lost(x, y, forth)
+                    self._compared[b, a] = back, back.edit or would_be_lost(y, x, back)
+            if (a, b) not in self._compared:
                 return Relation({Merit.BYTES: bool(x) - bool(y)}, UNREAD), UNREAD
         return self._compared[a, b]
 
     def described(self, best: int, *others: int, tick: Callable[[], None]) -> list[Copy]:
-        # Of twins, the one with the most to say about itself, as from a sidecar.
-        first, *rest = sorted(self.twins[best], key=_place_among_twins)
+        first, *rest = self.twins[best]
         info, merits = first.record().info, set[Merit]()
         group = [_copy(member, "identical", SAME_BYTES, info) for member in rest]
         for file in others:
@@ -105,7 +105,7 @@ class _Files:
         original = self._decoded.pop(file, None)
         for member in self.twins[file]:
             with suppress(NotFound, InvalidRequest):
-                original = original or Original(member)
+                original = original or Original(member.record(), member.original())
         self._decoded = dict([*self._decoded.items(), (file, original)][-TRIES - 1 :])
         return original
 
@@ -116,8 +116,11 @@ class _Files:
         return self._likenesses[file]
 
 
-def _place_among_twins(member: Member) -> tuple[bool, int]:
-    return not member.holding.name, -len(member.record().info.model_dump(exclude_defaults=True))
+def _place_among_twins(member: Member) -> tuple[bool, int, bool]:
+    """The other collection's is first, and then the one with most to say, as from a sidecar."""
+    record = member.record()
+    said = record.info.model_dump(exclude_defaults=True)
+    return not member.holding.name, -len(said), has_copy_name(record)
 
 
 def _copy(member: Member, kind: Kind, why: str, best: Info | None) -> Copy:

@@ -7,19 +7,18 @@ from typing import NamedTuple
 import numpy as np
 
 from sightword.duplicates import lineage
-from sightword.duplicates.merits import Evidence, Merit, total, weigh
+from sightword.duplicates.merits import Evidence, Merit, break_tie, total, weigh
 from sightword.duplicates.originals import MOST_PIXELS, Original
 from sightword.duplicates.overlay import UNMOVED
+from sightword.duplicates.remnants import is_remnant
 from sightword.duplicates.residual import NOWHERE, residual
 from sightword.errors import InvalidRequest
-from sightword.schema import own_info
+from sightword.pictures.contents.parts import CHANNELS, COLOUR, DEPTH
 
-MORE_THAN_PIXELS = {"RAW", "PDF", "PSD"}  # these hold sensor data, text or layers
-OF_THE_FILE = {Merit.RAW, Merit.DOCUMENT, Merit.CAMERA, Merit.EXTRAS, Merit.BYTES}
-DESCENT = {Merit.EARLIER, Merit.UNBLOCKED}
-SURE = 2.5  # the evidence of descent that it takes to call a copy with more pixels an enlargement
+DESCENT = {Merit.EARLIER, Merit.UNBLOCKED, Merit.DETAIL, Merit.FORMAT}
 SLIGHT = 0.2  # evidence that is noise
 SOME = 1.0  # and that is more than added grain can feign
+SURE = 0.75  # of an earlier generation: more than a finely saved copy can feign
 MOST_PLACES = 12
 PAGE_SIDE = math.isqrt(MOST_PIXELS)
 
@@ -52,45 +51,62 @@ class Relation(NamedTuple):
 
 def relate(a: Original, b: Original, placed: np.ndarray | None) -> Relation:
     """`placed` maps A onto B, in shares of their frames, if it is known."""
+    are_alike = np.array_equal(a.pixels, b.pixels)
+    if not are_alike and (intact := is_remnant(b.data, a.data) - is_remnant(a.data, b.data)):
+        return Relation({Merit.INTACT: intact}, "damaged")
     edit, places = _reframing(a, b, placed), NOWHERE
     if a.frame_count != b.frame_count:
         edit = OTHER_FRAMES
+    x, y = _in_one_space(a, b)
     if not edit:
-        change, places = residual(a.pixels, b.pixels)
-        edit = CHANGES[change] or _in_further_frames(a, b) or _in_grain(a, b)
-    evidence = {} if edit == OTHER_CONTENT else weigh(a, b, placed)
+        change, places = residual(x.pixels, y.pixels)
+        edit = CHANGES[change] or _in_further_frames(a, b) or _in_grain(x, y)
+    if edit == OTHER_CONTENT:
+        return Relation({}, edit, places[:MOST_PLACES])
+    evidence = break_tie(a, b) if are_alike else weigh(x, y, placed)
     return Relation(evidence, edit, places[:MOST_PLACES])
 
 
 def would_be_lost(best: Original, copy: Original, relation: Relation) -> str | None:
     """What goes with a copy that is the same picture as the best one, if anything."""
-    if copy.record.format in MORE_THAN_PIXELS:
-        return f"a {copy.record.format} file holds more than pixels"
     if best.record.format == "RAW":
         return "developed from camera raw"
-    if extras := copy.extras - best.extras:
-        return f"has its own {', '.join(sorted(extras))}"
-    if said := own_info(copy.info, best.info):
-        return said
-    if copy.record.size == best.record.size:  # as when a phone blanks the location in a copy
-        return "differs in data that is not read"
-    if math.prod(copy.size) > math.prod(best.size) and total(relation.of(DESCENT)) < SURE:
-        return f"may be better: {Merit.PIXELS.words}"
-    if copy.size == best.size and total(relation.of(DESCENT | {Merit.FORMAT})) < -SLIGHT:
-        return f"may be better: {Merit.EARLIER.words}"
-    if total(relation.of(set(Merit) - OF_THE_FILE)) < -SLIGHT:
-        merits = [merit for merit in relation.reversed().merits() if merit not in OF_THE_FILE]
-        return f"may be better: {(merits[0] if merits else Merit.PIXELS).words}"
-    return None if _descends(copy, best, relation) else "may be the original"
+    if copy.contents.is_opaque:
+        return f"this {copy.record.format} file may hold more than pixels"
+    if own := {*copy.contents.beyond(best.contents), *(copy.extras - best.extras)}:
+        return f"has its own {', '.join(sorted(own))}"
+    copy, best = _in_one_space(copy, best)
+    are_alike = np.array_equal(copy.pixels, best.pixels)
+    if are_alike and best.has_pixels_of(copy):
+        return None
+    # What follows sees only the first frame, opaque and in 8-bit RGB.
+    if copy.extras or copy.contents.named(DEPTH, CHANNELS) or copy.frame_count > 1:
+        return "may differ in its depth, channels or later frames"
+    if not (_is_converted(copy, best, relation) or lineage.follows_from(copy, best)):
+        return "has detail of its own"
+    return None if are_alike or _came_later(copy, best, relation) else "may be the original"
 
 
-def _descends(copy: Original, best: Original, relation: Relation) -> bool:
-    """Whether anything shows it to be the worse. More pixels alone do not: it may be enlarged."""
+def _is_converted(copy: Original, best: Original, relation: Relation) -> bool:
+    """To a format for the web. Those do not tell how they were rounded, so `residual` must do."""
+    is_senior = total(relation.of({Merit.EARLIER, Merit.UNBLOCKED})) < -SOME
+    is_seen_whole = copy.size == best.size == copy.pixels.shape[1::-1]
+    return is_seen_whole and total(relation.of({Merit.FORMAT})) > 0 and not is_senior
+
+
+def _came_later(copy: Original, best: Original, relation: Relation) -> bool:
+    """An original can follow from its copy too, if that was enlarged or saved more finely."""
     if math.prod(copy.size) < math.prod(best.size):
-        signs = relation.of({Merit.EARLIER, Merit.FORMAT, Merit.PIXELS})  # blocks can feign detail
-        return total(relation.of({Merit.DETAIL})) > SLIGHT and total(signs) > SOME
-    signs = relation.of(DESCENT | {Merit.DETAIL, Merit.FORMAT})
-    return total(signs) > SOME or np.array_equal(copy.pixels, best.pixels)
+        return total(relation.of({Merit.DETAIL})) > SLIGHT and not lineage.follows_from(best, copy)
+    is_sure = relation.evidence.get(Merit.EARLIER, 0) > SURE
+    return total(relation.of(DESCENT)) > SOME and (is_sure or not lineage.follows_from(best, copy))
+
+
+def _in_one_space(a: Original, b: Original) -> tuple[Original, Original]:
+    """Their own, if they share one: sRGB would clip some differences away."""
+    if (space := a.contents.named(COLOUR)) and space == b.contents.named(COLOUR):
+        return a.unconverted, b.unconverted
+    return a, b
 
 
 def _reframing(a: Original, b: Original, placed: np.ndarray | None) -> str | None:

@@ -154,9 +154,13 @@ def render(
     page: int = 1,
     frame: int | None = None,
     backdrop: int | None = None,
+    in_srgb: bool = True,
     reserve: Reserve = lambda size: None,
 ) -> list[Picture]:
-    """Several regions of a page, or of any one `frame`, which is decoded once for all."""
+    """Several regions of a page, or of any one `frame`, which is decoded once for all.
+
+    Without `in_srgb`, the pixels stay in the file's own colour space, so that none is clipped.
+    """
     if not 1 <= page <= reader.pages:
         raise InvalidRequest(f"{reader.name} has no page {page}; its last is {reader.pages}")
     index = page - 1 if frame is None else frame
@@ -178,7 +182,7 @@ def render(
             is_overview = (w, h) == whole and side >= BACKDROP_SIDE
             overview = small if is_overview else _overview(raster.image, scale)
             behind = _backdrop(overview) if backdrop is None else backdrop
-        small = tones.srgb(small, raster.profile, behind or 0)
+        small = tones.srgb(small, raster.profile if in_srgb else None, behind or 0)
         pixels = np.array(small if turn.method is None else small.transpose(turn.method))
         pictures.append(
             Picture(pixels, *whole, reader.format, reader.pages, behind, reader.is_deep)

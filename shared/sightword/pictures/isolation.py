@@ -48,10 +48,11 @@ def decode_apart(
     region: Region | None = None,
     page: int = 1,
     backdrop: int | None = None,
+    in_srgb: bool = True,
 ) -> Picture:
-    """As `decode.decode`."""
+    """As `decode.decode`, and `decode.render` for `in_srgb`."""
     wanted = {"side": side, "regions": [region], "page": page, "backdrop": backdrop}
-    return _pool.ask(data, name, render=wanted)["pictures"][0]
+    return _pool.ask(data, name, render=wanted | {"in_srgb": in_srgb})["pictures"][0]
 
 
 def decode_query(

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Callable
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -16,8 +17,27 @@ NARROW = 1 / 16  # measurements that use less of their range, as thermal cameras
 FAINT_ON_WHITE = 4
 SAME_COLOUR = 3  # a profile that moves no level further than this is sRGB under another name
 
+PQ, HLG, BT2020, P3 = 16, 18, 9, 12  # transfer functions and primaries, as ITU-T H.273 numbers them
+TO_SRGB = {  # in linear light
+    BT2020: ((1.6605, -0.5876, -0.0728), (-0.1246, 1.1329, -0.0083), (-0.0182, -0.1006, 1.1187)),
+    P3: ((1.2249, -0.2249, 0), (-0.0421, 1.0421, 0), (-0.0196, -0.0786, 1.0983)),
+}
+KNEE = 0.9  # of the light of white paper; all that is brighter shares the rest of the range
+
 Levels = tuple[float, float]  # the values of black and white
 Transform = Callable[[Image.Image], Image.Image]
+
+
+class Hdr(NamedTuple):
+    primaries: int
+    transfer: int
+
+
+Profile = bytes | Hdr | None  # bytes are ICC
+
+
+def hdr(primaries: int, transfer: int) -> Hdr | None:
+    return Hdr(primaries, transfer) if transfer in (PQ, HLG) else None
 
 
 def levels(low: float, high: float, *, exact: bool) -> Levels:
@@ -64,13 +84,15 @@ def backdrop(image: Image.Image) -> int:
     return 0 if _edges(on_black) > FAINT_ON_WHITE * _edges(on_white) else 255
 
 
-def srgb(image: Image.Image, profile: bytes | None, behind: int) -> Image.Image:
+def srgb(image: Image.Image, profile: Profile, behind: int) -> Image.Image:
     """A `mixable` image in sRGB, with the grey level `behind` wherever it is transparent."""
     if image.mode == "RGBa":
         straight = image.convert("RGBA")
         page = Image.new("RGB", image.size, (behind,) * 3)
         page.paste(srgb(straight.convert("RGB"), profile, behind), mask=straight)
         return page
+    if isinstance(profile, Hdr):
+        return _tone_mapped(image, profile)
     if isinstance(profile, bytes) and (transform := _transform(profile, image.mode)):
         return transform(image)
     return image if image.mode == "RGB" else image.convert("RGB")
@@ -79,6 +101,26 @@ def srgb(image: Image.Image, profile: bytes | None, behind: int) -> Image.Image:
 def is_srgb(profile: bytes) -> bool:
     transform = _to_srgb(profile, "RGB")
     return bool(transform and not _moves_colours(transform, "RGB"))
+
+
+def _tone_mapped(image: Image.Image, profile: Hdr) -> Image.Image:
+    """By the curves of ITU-R BT.2100, with white paper where BT.2408 puts it."""
+    signal = np.linspace(0, 1, 256, dtype=np.float32)
+    if profile.transfer == PQ:
+        power = signal ** (1 / 78.84375)
+        curve = ((power - 0.8359375).clip(0) / (18.8515625 - 18.6875 * power)) ** (16384 / 2610)
+        curve *= 10_000 / 203
+    else:
+        upper = (np.exp((signal - 0.55991073) / 0.17883277) + 0.28466892) / 12
+        curve = np.where(signal < 0.5, signal**2 / 3, upper) ** 1.2 * (1000 / 203)
+    matrix = np.array(TO_SRGB.get(profile.primaries, np.eye(3)), np.float32)
+    pixels = np.array(image.convert("RGB"))
+    for rows in np.array_split(pixels, 1 + pixels.size // 2**20):  # which bounds the memory
+        light = (curve[rows] @ matrix.T).clip(0)
+        light = np.minimum(light, KNEE) + (1 - KNEE) * np.tanh((light - KNEE).clip(0) / (1 - KNEE))
+        shares = np.where(light < 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
+        rows[:] = (255 * shares).round()
+    return Image.fromarray(pixels)
 
 
 def _edges(grey: np.ndarray) -> float:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
-from sightword.pictures.contents import gif, heif, jpeg, png, tags, webp
+from sightword.pictures.contents import bmp, gif, heif, jpeg, png, tags, webp
 from sightword.pictures.contents.parts import PIXELS, UNREAD, Part, Parts
 from sightword.pictures.readers.base import Reader
 
@@ -22,6 +22,7 @@ WALKERS: dict[str, Callable[[bytes], Parts]] = {
     "WEBP": webp.walk,
     "HEIF": heif.walk,
     "AVIF": heif.walk,
+    "BMP": bmp.walk,
     "TIFF": tags.walk_tiff,
 }
 
@@ -29,6 +30,7 @@ WALKERS: dict[str, Callable[[bytes], Parts]] = {
 class Contents(NamedTuple):
     coded: str  # the digest of its pixels, as they are compressed
     items: dict[str, str]  # what to call each, by its digest
+    is_opaque: bool = False  # it was not walked, and all of it is one item
 
     def named(self, *names: str) -> set[str]:
         return {digest for digest, name in self.items.items() if name in names}
@@ -41,7 +43,7 @@ class Contents(NamedTuple):
 def contents_of(reader: Reader) -> Contents:
     with suppress(Exception):  # a format with no walker, or a flaw of any kind
         return _listed(WALKERS[reader.format](reader.data))
-    return _listed([Part(PIXELS, reader.data), Part(UNREAD, reader.data)])
+    return _listed([Part(PIXELS, reader.data), Part(UNREAD, reader.data)])._replace(is_opaque=True)
 
 
 def samples_of(reader: Reader, reserve: Callable[[int], None]) -> str:

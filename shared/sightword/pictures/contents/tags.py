@@ -1,5 +1,6 @@
 """TIFF files and EXIF blocks, as single tags that compare across formats and byte orders."""
 
+import re
 import struct
 from fractions import Fraction
 from itertools import islice
@@ -23,6 +24,7 @@ from sightword.pictures.tiff import Directory, Tag, directories
 TYPES = {1: "s", 2: "s", 3: "H", 4: "I", 5: "II", 6: "b", 7: "s", 8: "h", 9: "i", 10: "ii"}
 TYPES |= {11: "f", 12: "d", 13: "I", 16: "Q", 17: "q", 18: "Q"}
 TEXT = 2
+STALE_HEADER = re.compile(rb"(?s)\0*(II\*\0|MM\0\*).{4}\0*")  # left when a page is appended
 INNER = {Tag.EXIF: "exif", 34853: "location", 40965: "interoperability"}
 BLOCKS = {Tag.XMP: blocks.xmp, Tag.IPTC: blocks.iptc, 34377: blocks.resources, Tag.PROFILE: profile}
 PIECES = {273: 279, 324: 325, 513: 514}  # the places of strips, tiles or a JPEG, and their sizes
@@ -69,7 +71,7 @@ def walk_tiff(data: bytes) -> Parts:
         if colours != PLAIN_COLOURS.get(directory.number(Tag.PHOTOMETRIC)):
             yield Part(CHANNELS)
         page += 1
-    yield from ledger.rest()
+    yield from (part for part in ledger.rest() if not STALE_HEADER.fullmatch(part.value))
 
 
 def exif(data: bytes) -> Parts:

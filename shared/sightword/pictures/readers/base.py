@@ -9,6 +9,7 @@ from PIL import Image
 from sightword import limits
 from sightword.errors import TooLarge
 from sightword.pictures.info import Statements
+from sightword.pictures.tones import Profile
 
 # For formats in which 38 bytes can describe any size, and this one takes 2 GB or more to decode.
 COSTLY_PIXELS = 128_000_000
@@ -21,7 +22,7 @@ class Raster(NamedTuple):
 
     image: Image.Image
     orientation: int = 1  # as EXIF numbers them
-    profile: bytes | None = None  # ICC
+    profile: Profile = None
     extent: tuple[float, float] | None = None  # how much of `image` it fills, if not all
 
 

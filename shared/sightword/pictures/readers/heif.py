@@ -5,7 +5,7 @@ from typing import Any, cast
 
 from PIL import Image
 
-from sightword.pictures import info
+from sightword.pictures import info, tones
 from sightword.pictures.readers.base import Raster, Reader, Size
 
 
@@ -25,7 +25,10 @@ class Heif(Reader):
 
     def raster(self, frame: int, reduction: float) -> Raster:
         image = self._frame(frame) if frame else self._primary
-        return Raster(cast(Image.Image, _Borrowed(image)), profile=image.info.get("icc_profile"))
+        stated = image.info.get("nclx_profile")
+        hdr = stated and tones.hdr(stated["color_primaries"], stated["transfer_characteristics"])
+        profile = hdr or image.info.get("icc_profile")
+        return Raster(cast(Image.Image, _Borrowed(image)), profile=profile)
 
     def statements(self) -> list[info.Statements]:
         exif, xmp = (self._primary.info.get(name) or b"" for name in ("exif", "xmp"))

@@ -112,6 +112,12 @@ class Avif(Animation):
         configuration = re.search(rb"(?s)av1C..(.)", data)
         self.is_deep = bool(configuration and configuration[1][0] & 0x40)
 
+    def raster(self, frame: int, reduction: float) -> Raster:
+        raster = super().raster(frame, reduction)
+        stated = re.search(rb"(?s)colrnclx\0(.)\0(.)", self.data)
+        hdr = stated and tones.hdr(*map(ord, stated.groups()))
+        return raster._replace(profile=raster.profile or hdr)
+
     def open(self, data: bytes) -> Any:
         try:
             return super().open(data)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
-from sightword.pictures import formats, info
+from sightword.pictures import formats, info, tones
 from sightword.pictures.readers.base import Raster, Samples
 from sightword.pictures.readers.pillow import Animation
 from sightword.pictures.tiff import Directory
@@ -54,7 +54,9 @@ class Png(Animation):
         return super().memory(frame, reduction) * (4 if self.image.is_animated else 1)
 
     def raster(self, frame: int, reduction: float) -> Raster:
-        return super().raster(frame, reduction)._replace(profile=self._extra(b"iCCP") or None)
+        hdr = tones.hdr(*self._extra(b"cICP")[:2].ljust(2, b"\0"))
+        profile = hdr or self._extra(b"iCCP") or None
+        return super().raster(frame, reduction)._replace(profile=profile)
 
     def samples(self, frame: int) -> Samples:
         if not self.is_deep or self.image.is_animated:
@@ -75,7 +77,7 @@ class Png(Animation):
         keyword, _, rest = body.partition(b"\0")
         if kind in TEXT_CHUNKS and keyword in KEYWORDS:
             self._extras[keyword] = kind, rest
-        elif kind in (b"iCCP", b"eXIf"):
+        elif kind in (b"iCCP", b"eXIf", b"cICP"):
             self._extras[kind] = kind, rest if kind == b"iCCP" else body
 
     def _extra(self, key: bytes) -> bytes:
