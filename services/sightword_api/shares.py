@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from sightword.errors import Busy
+from sightword.runtime.threads import cores
 from sightword_api.searchers import Searchers
 
 ANY = sys.maxsize
@@ -16,15 +17,24 @@ class Limits(NamedTuple):
     requests: int  # under way, from their headers to the last byte of their answers
     slow: int  # of those, how many may upload, wait or queue for a closer look
     turns: int  # of those, how many may read records at once; the others queue
+    decoding: int  # of those, how many may search, compare or draw at once; the others queue
     bytes: int  # of their bodies and answers, in memory or on temporary disk
     body_bytes: int  # of one request
-    json_values: int  # of one request. Parsed, each takes up to 200 bytes
+    json_values: int  # of one request. Parsed and refused, each takes up to 400 bytes
 
 
-OWNER_LIMITS = Limits(ANY, slow=192, turns=ANY, bytes=ANY, body_bytes=ANY, json_values=2**19)
-# For what the public may hold. A body has room for any phone's photo, or a full look-up.
+OWNER_LIMITS = Limits(
+    requests=ANY, slow=192, turns=ANY, decoding=ANY, bytes=ANY, body_bytes=ANY, json_values=2**19
+)
+# For what the public may hold.
 GUEST_LIMITS = Limits(
-    128, slow=32, turns=4, bytes=256 * 2**20, body_bytes=64 * 2**20, json_values=2**16
+    requests=128,
+    slow=32,
+    turns=4,
+    decoding=max(3, cores()),  # fewer than there are decoders, which slow files could all occupy
+    bytes=256 * 2**20,
+    body_bytes=64 * 2**20,  # any phone's photo
+    json_values=2**16,  # a full look-up
 )
 
 
@@ -56,4 +66,4 @@ class Share:
         self.slow = Allowance(limits.slow, "requests are already uploading or waiting")
         self.bytes = Allowance(limits.bytes, "bytes are already on their way")
         self.turns = threading.Semaphore(limits.turns)
-        self.searchers = Searchers(self.slow.taken)
+        self.searchers = Searchers(self.slow.taken, limits.decoding)

@@ -12,6 +12,8 @@ import urllib3
 from sightword.backends.library import Library
 from sightword.backends.local import LocalCollection
 from sightword.backends.remote import RemoteCollection
+from sightword.errors import BadImage
+from sightword.pictures import isolation
 from sightword.schema import Upload
 from sightword.storage.folder import FolderStore
 from sightword_api import service, waiting
@@ -130,6 +132,29 @@ def test_nor_do_its_searches(client, monkeypatch):
         finally:
             released.set()
     assert sorted(one.result().status_code for one in flood) == 128 * [200] + 12 * [429]
+
+
+def test_its_slow_files_leave_a_decoder_for_the_owner(client, monkeypatch):
+    released, decoders = threading.Event(), isolation._Pool()._places
+
+    def decode(self, *examples):
+        with decoders:
+            assert released.wait(60)
+        raise BadImage("it took too long")
+
+    def send(route, form):
+        return client.post(f"{PICTURES}/{route}", data=form, headers=bearer(READ_KEY))
+
+    monkeypatch.setattr(LocalCollection, "find", decode)
+    monkeypatch.setattr(LocalCollection, "relate", decode)
+    asked = 70 * [("search", {"id": "a"}), ("compare", {"a_id": "a", "b_id": "b"})]
+    with ThreadPoolExecutor(len(asked)) as crowd:
+        try:
+            flood = [crowd.submit(send, *each) for each in asked]
+            until(lambda: sum(one.done() for one in flood) == 12)  # the others have been let in
+            assert decoders.acquire(blocking=False)
+        finally:
+            released.set()
 
 
 def test_bodies_and_unsent_answers_share_one_allowance(make_client, monkeypatch):

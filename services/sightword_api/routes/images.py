@@ -170,7 +170,7 @@ def read_file(name: str, rendition: Rendition, query: FileRequest) -> Response:
     else:
         # Any other is decoded on demand, which costs as much memory as a search.
         is_stored = (rendition, query.page) == ("preview", 1)
-        content = read() if is_stored else share().searchers.submit(read).result()
+        content = read() if is_stored else share().searchers.run(read)
         response = Response(content, mimetype="image/jpeg")
     if query.signature:
         lifetime = max(0, query.expires - int(time.time()))

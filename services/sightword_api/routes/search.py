@@ -74,7 +74,7 @@ def compare(name: str, form: CompareForm) -> Comparison:
         b = forms.to_example(form.b, form.b_id, "a file `b` or an id `b_id`", form.b_page)
         return pictures.relate(a, b)
 
-    return share().searchers.submit(relate).result()
+    return share().searchers.run(relate)
 
 
 @routes.post("/render")
@@ -103,7 +103,7 @@ def render(name: str, form: RenderForm) -> Response:
         jpeg = to_jpeg(picture.pixels, RENDER_SIDE)
         return Response(jpeg, mimetype="image/jpeg", headers=list(size))
 
-    return share().searchers.submit(draw).result()
+    return share().searchers.run(draw)
 
 
 def _cut_from_view(file: Encoded, region: Region, page: int) -> Picture:
