@@ -2,6 +2,7 @@
 
 import threading
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -111,7 +112,8 @@ def proxy(target):
 
 def test_on_the_service_stack_behind_a_proxy_with_a_path_prefix(visit, tmp_path):
     for package in ("redis-server", "minio-server"):
-        fetched(package)
+        with ThreadPoolExecutor(1) as apart:  # a first fetch cannot share Playwright's event loop
+            apart.submit(fetched, package).result()
     with Stack(tmp_path, {"SIGHTWORD_THREADS": "1"}) as stack, proxy(stack.url) as url:
         page = visit(None, key=stack.key, url=url, view="status")
         work(page, "holidays")
