@@ -60,6 +60,8 @@ class Worker(ThreadWorker):
         if not (stays_open := super().handle(conn)):
             _linger(conn.sock)
             self._note(conn, is_stranger=False)
+            conn.sock.close()
+            conn.close = lambda graceful=False: None  # gunicorn's own would fail on it now
         return stays_open
 
     def _note(self, conn: Any, *, is_stranger: bool) -> None:
@@ -76,5 +78,3 @@ def _linger(connection: socket.socket) -> None:
         connection.shutdown(socket.SHUT_WR)
         give_up_after(connection, LINGER_SECONDS)
         connection.recv(2**16, socket.MSG_WAITALL)
-    with suppress(OSError):
-        connection.shutdown(socket.SHUT_RDWR)
