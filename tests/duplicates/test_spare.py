@@ -6,7 +6,7 @@ import imagecodecs
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
-from PIL import Image, ImageCms, ImageDraw, ImageFilter
+from PIL import Image, ImageCms, ImageDraw, ImageEnhance, ImageFilter
 
 from benchmarks.copies import opened, saved
 from sightword.duplicates import lineage, originals
@@ -134,3 +134,9 @@ def test_a_damaged_file_is_grouped_under_the_whole_one(collection, share):
         "cut": "damaged",
         "blanked": "damaged",
     }
+
+
+def test_clipped_colours_do_not_keep_a_plain_copy(collection):
+    large = saved(ImageEnhance.Color(CAT).enhance(4), quality=90)
+    small = saved(opened(large).resize((270, 180), LANCZOS), quality=90)
+    assert spare(judged(collection, {"large": large, "small": small})) == {"small"}

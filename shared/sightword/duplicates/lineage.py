@@ -34,7 +34,8 @@ FLOOR = 0.03  # of a spectrum: the energy of rounding
 TILE = 2048  # pixels across the parts in which a whole picture is examined, in the finer of the two
 # The mean squared levels by which a copy may stray further than its rounding explains: over the
 # whole picture, where another shot's grain has more, and in any one block.
-OWN_GRAIN, OWN_MARK = 0.15, 10.0
+OWN_GRAIN, OWN_MARK = 0.15, 4.0
+SATURATED = 25  # times as much, where a clipped colour has changed the brightness
 
 _COSINES = cv2.dct(np.eye(BLOCK, dtype=np.float32), flags=cv2.DCT_ROWS)
 _DCT = np.kron(_COSINES, _COSINES)
@@ -44,6 +45,7 @@ class Overlaid(NamedTuple):
     """The brightness of a part of one picture, cut at its blocks, and the other's laid over it."""
 
     own: np.ndarray
+    colours: np.ndarray  # its own, in RGB
     other: np.ndarray
     resized: np.ndarray | None = None  # the other, resized in the likeliest way
 
@@ -77,7 +79,8 @@ def follows_from(copy: Original, source: Original) -> bool:
     for corner in product(*map(range, origin, np.subtract(copy.size, BLOCK - 1), (side, side))):
         extent = np.subtract(copy.size, corner).clip(max=side)
         pair = _laid(copy, source, affine, np.array(corner), extent)
-        tiles.append(_unexplained(_spectra(pair.own), _spectra(pair.source), _steps(copy), slack))
+        errors = _unexplained(_spectra(pair.own), _spectra(pair.source), _steps(copy), slack)
+        tiles.append(np.where(_are_saturated(pair.colours), errors / SATURATED, errors))
         if tiles[-1].max() > OWN_MARK:
             return False
     return bool(tiles and np.concatenate(tiles).mean() < OWN_GRAIN)
@@ -149,17 +152,18 @@ def _laid(
     low, high = back.min(axis=0), back.max(axis=0)
     margin = MARGIN * max(1, 1 / zoom_of(affine))
     box = _box((low - margin).clip(0), (high + margin).clip(0, other.size))
-    grey, source = _luma(own.patch(_box(corner, corner + extent))), _luma(other.patch(box))
+    colours = own.patch(_box(corner, corner + extent))
+    grey, source = _luma(colours), _luma(other.patch(box))
     onto, size = _shift(-corner) @ affine @ _shift(box[:2]), grey.shape[::-1]
     if not np.allclose(corners(other.size, affine), corners(own.size), atol=0.01):
         return Overlaid(
-            grey, warped(source, _refined(grey, source, onto), size, cv2.INTER_LANCZOS4)
+            grey, colours, warped(source, _refined(grey, source, onto), size, cv2.INTER_LANCZOS4)
         )
     if own.size == other.size:
-        return Overlaid(grey, warped(source, onto, size, cv2.INTER_NEAREST))
+        return Overlaid(grey, colours, warped(source, onto, size, cv2.INTER_NEAREST))
     ways = [*resizings(source, np.subtract([low, high], box[:2]), size)]
     resized = _likeliest(ways, grey, _steps(own))
-    return Overlaid(grey, warped(source, onto, size, cv2.INTER_LANCZOS4), resized)
+    return Overlaid(grey, colours, warped(source, onto, size, cv2.INTER_LANCZOS4), resized)
 
 
 def _likeliest(ways: list[np.ndarray], target: np.ndarray, steps: np.ndarray) -> np.ndarray:
@@ -188,6 +192,12 @@ def _unexplained(
     return (errors * (np.abs(own) > steps / 2)).mean(axis=1).clip(0)
 
 
+def _are_saturated(colours: np.ndarray) -> np.ndarray:
+    """For each block, whether a pixel is clipped in only some of its channels."""
+    red, green, blue = np.moveaxis((colours == 0) | (colours == 255), 2, 0)
+    return _blocks((red != green) | (green != blue)).any(axis=1)
+
+
 def _rounding_of(picture: Original, zoom: float) -> np.ndarray:
     """How far its own rounding may have moved each frequency, once it is reduced."""
     if not picture.lattice or zoom > 1:
@@ -212,10 +222,13 @@ def _refined(target: np.ndarray, source: np.ndarray, onto: np.ndarray) -> np.nda
 
 def _spectra(grey: np.ndarray, offset: int = 0) -> np.ndarray:
     """Each block's DCT, as a row of 63: without its mean."""
-    rows, columns = ((length - offset) // BLOCK for length in grey.shape)
-    blocks = grey[offset:, offset:][: rows * BLOCK, : columns * BLOCK]
-    blocks = blocks.reshape(rows, BLOCK, columns, BLOCK).swapaxes(1, 2)
-    return blocks.reshape(-1, BLOCK * BLOCK) @ _DCT[:, 1:]
+    return _blocks(grey[offset:, offset:]) @ _DCT[:, 1:]
+
+
+def _blocks(plane: np.ndarray) -> np.ndarray:
+    rows, columns = (length // BLOCK for length in plane.shape)
+    whole = plane[: rows * BLOCK, : columns * BLOCK]
+    return whole.reshape(rows, BLOCK, columns, BLOCK).swapaxes(1, 2).reshape(-1, BLOCK * BLOCK)
 
 
 def _luma(pixels: np.ndarray) -> np.ndarray:

@@ -88,10 +88,11 @@ def would_be_lost(best: Original, copy: Original, relation: Relation) -> str | N
 
 
 def _is_converted(copy: Original, best: Original, relation: Relation) -> bool:
-    """To a format for the web. Those do not tell how they were rounded, so `residual` must do."""
-    is_senior = total(relation.of({Merit.EARLIER, Merit.UNBLOCKED})) < -SOME
+    """To lossy WebP or AVIF. Those do not tell how they were rounded, so `residual` must do."""
+    is_lossy = copy.record.format in ("WEBP", "AVIF") and b"VP8L" not in copy.data
     is_seen_whole = copy.size == best.size == copy.pixels.shape[1::-1]
-    return is_seen_whole and total(relation.of({Merit.FORMAT})) > 0 and not is_senior
+    is_senior = total(relation.of({Merit.EARLIER, Merit.UNBLOCKED})) < -SOME
+    return is_lossy and is_seen_whole and total(relation.of({Merit.FORMAT})) > 0 and not is_senior
 
 
 def _came_later(copy: Original, best: Original, relation: Relation) -> bool:

@@ -15,7 +15,7 @@ Label = Annotated[str, Field(max_length=limits.LABEL_LENGTH)]
 
 
 class Info(Request):
-    """What a file says about itself, in EXIF, IPTC and XMP. Its location is never read."""
+    """What a file says about itself, in EXIF, IPTC and XMP. It never has a location."""
 
     taken: str | None = None  # ISO 8601, as precise as the file has it
     title: str | None = None

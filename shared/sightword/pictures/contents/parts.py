@@ -9,7 +9,7 @@ from sightword.pictures import tones
 PIXELS, UNREAD, TIMING = "pixels", "unread data", "timing"
 COLOUR = "colour space"  # any but sRGB
 # These say that the pixels hold what 8-bit RGB cannot show: more bits, inks, or further channels.
-DEPTH, CHANNELS = "bit depth", "channels"
+DEPTH, CHANNELS = "depth", "channels"
 
 # Only for naming an item in a report, by its key or its first bytes.
 HINTS = {
