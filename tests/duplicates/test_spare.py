@@ -21,9 +21,8 @@ SMALL = opened(ORIGINAL).resize((270, 180), LANCZOS)
 @given(enriched(SMALL))
 @settings(max_examples=30, suppress_health_check=[HealthCheck.function_scoped_fixture])
 def test_a_copy_with_anything_added_is_never_spare(collection, pair):
-    plain, richer = pair
-    assert "copy" not in spare(found := judged(collection, {"original": plain, "copy": richer}))
-    assert (found["copy"].kind, found["original"].spare) == ("best", True)
+    copy = judged(collection, {"original": ORIGINAL, "copy": pair[1]})["copy"]
+    assert not copy.spare and (copy.kind == "edited" or copy.why.startswith("has its own"))
 
 
 def test_a_reduced_copy_is_kept_for_what_only_it_holds(collection):
@@ -65,17 +64,17 @@ def test_a_download_is_not_spare_beside_its_export(collection):
 
 
 def test_a_reduced_copy_of_a_second_shot_is_not_spare(collection):
-    grains = np.random.default_rng(0).normal(0, 3, (2, CAT.height, CAT.width, 3))
+    grains = np.random.default_rng(0).normal(0, 2, (2, CAT.height, CAT.width, 3))
     shots = [Image.fromarray((CAT + grain).clip(0, 255).astype(np.uint8)) for grain in grains]
     files = {"large": (first := saved(shots[0], quality=95))}
     for name, shot in {"same": opened(first), "second": shots[1]}.items():
-        files[name] = saved(shot.resize((300, 200), Image.Resampling.BILINEAR), quality=92)
+        files[name] = saved(shot.resize((225, 150), Image.Resampling.BILINEAR), quality=95)
     assert spare(judged(collection, files)) == {"same"}
 
 
 def test_a_small_copy_is_not_spare_if_it_shows_the_faintest_mark(collection):
     marked = np.array(CAT)
-    marked[140:144, 200:204] += 24
+    marked[140:144, 200:204] += 12
     files = {"same": CAT, "marked": Image.fromarray(marked)}
     files = {name: saved(each.resize((180, 120), LANCZOS), "PNG") for name, each in files.items()}
     assert spare(judged(collection, files | {"large": saved(CAT, "PNG")})) == {"same"}

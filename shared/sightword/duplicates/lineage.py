@@ -195,7 +195,7 @@ def _unexplained(
 def _are_saturated(colours: np.ndarray) -> np.ndarray:
     """For each block, whether a pixel is clipped in only some of its channels."""
     red, green, blue = np.moveaxis((colours == 0) | (colours == 255), 2, 0)
-    return _blocks((red != green) | (green != blue)).any(axis=1)
+    return _blocks((red != green) | (green != blue)).max(axis=1)
 
 
 def _rounding_of(picture: Original, zoom: float) -> np.ndarray:
