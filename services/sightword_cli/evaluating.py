@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sightword.meaning.extras import how_to_install
+from sightword.runtime.extras import how_to_install
 from sightword_cli import options, output
 from sightword_cli.session import Session
 

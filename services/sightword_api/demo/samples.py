@@ -8,7 +8,7 @@ from pathlib import Path
 from PIL import Image
 
 from sightword.errors import NotFound
-from sightword.meaning.extras import how_to_install
+from sightword.runtime.extras import how_to_install
 
 # Each file's kind, author and licence, as scikit-image documents them. The first five make the
 # example queries.

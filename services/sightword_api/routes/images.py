@@ -6,8 +6,7 @@ from functools import partial
 
 from flask import Blueprint, Response, send_file
 
-from sightword.backends.local import LocalCollection
-from sightword.errors import NotFound, Unavailable
+from sightword.errors import NotFound
 from sightword.interface.primitives import Rendition
 from sightword.schema import Job, Keys, Record
 from sightword_api import downloads, forms, links, privacy, waiting
@@ -53,18 +52,10 @@ def list_images(name: str, query: Paging) -> Listed:
     """List the pictures, oldest first."""
     privacy.only_for_owner(missing=query.missing, under=query.under)
     pictures = collection(name)
-    before, page, after = _version(pictures), pictures.listed(query), _version(pictures)
+    before, page, after = pictures.version(), pictures.listed(query), pictures.version()
     images = links.attached(name, page.images) if query.links else page.images
     version = before if before == after else None
     return Listed(images=images, total=page.total, next=page.next, version=version)
-
-
-def _version(pictures: LocalCollection) -> str | None:
-    try:
-        snapshot = pictures._reader.current()
-    except Unavailable:  # the last snapshot goes on being listed
-        return None
-    return snapshot.repo.job_id(snapshot.manifest.applied) if snapshot else None
 
 
 @routes.get("/images/<path:id>")

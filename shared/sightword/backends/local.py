@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from sightword import limits
 from sightword.collection import Collection
-from sightword.errors import Damaged, NotFound
+from sightword.errors import Damaged, NotFound, Unavailable
 from sightword.interface.inputs import Example
 from sightword.interface.primitives import Rendition, Watcher
 from sightword.pictures.decode import to_jpeg
@@ -233,6 +233,14 @@ class LocalCollection(Collection):
 
     def listed(self, listing: Listing) -> Page:
         return self._reader.records(lambda snapshot: records.page(snapshot, listing))
+
+    def version(self) -> str | None:
+        """Names the last write that listings show. None if that is not known."""
+        try:
+            snapshot = self._reader.current()
+        except Unavailable:  # the last snapshot goes on being listed
+            return None
+        return snapshot.repo.job_id(snapshot.manifest.applied) if snapshot else None
 
     def keys(self) -> Keys:
         return self._reader.records(keys.in_use)

@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image
 
 from sightword.errors import SightwordError
-from sightword.meaning.extras import how_to_install
+from sightword.runtime.extras import how_to_install
 
 SIDE = 224
 EXTRA = ("huggingface_hub", "onnx", "onnxruntime", "safetensors", "sentencepiece")

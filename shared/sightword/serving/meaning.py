@@ -9,8 +9,8 @@ from sightword.errors import InvalidRequest, SightwordError
 from sightword.features import global_descriptor, meaning
 from sightword.features.extraction import Features
 from sightword.index.filters import Filter
-from sightword.meaning.extras import how_to_install
 from sightword.pictures.isolation import decode_apart
+from sightword.runtime.extras import how_to_install
 from sightword.runtime.timing import stage
 from sightword.search.fusion import Opinion
 from sightword.search.meanings import SCANNED, Masks

@@ -8,15 +8,15 @@ from sightword.state.snapshot import Snapshot
 from sightword.storage import log
 from sightword.storage.log import Logged
 
-READING = ("duplicates", "clusters")  # which the read key may ask for
+REPORTS = ("duplicates", "clusters")  # which change nothing, so one result can serve many
 
 
 def submit(snapshot: Snapshot, task: Task) -> Logged:
     """Equal requests for a report share one job, unless a write came between them."""
     repo, state = snapshot.repo, snapshot.manifest
-    if task.kind in READING:
+    if task.kind in REPORTS:
         pending = [log.entry(repo, queued.number) for queued in state.tasks]
-        pending = [e for e in pending + log.entries_after(repo, state.applied) if e.task in READING]
+        pending = [e for e in pending + log.entries_after(repo, state.applied) if e.task in REPORTS]
         pending = [logged for logged in pending if not results.exist(repo, logged)]
         writes = log.total_at(repo, repo.log.head())
         for logged in pending:
