@@ -13,6 +13,7 @@ MARKUP = "<img src=x onerror=alert(1)>"
 
 def test_an_empty_collection_invites_a_folder_and_tells_each_failure(visit, empty, tmp_path):
     files = {"a.png": speck(1), "day 2/b.png": speck(2), "bad.jpg": b"words", ".DS_Store": b"x"}
+    files |= {"a.xmp": b"<x/>", "a.png.supplemental-metadata.json": b"{}"}
     for name, data in files.items():
         (tmp_path / "trip" / name).parent.mkdir(exist_ok=True)
         (tmp_path / "trip" / name).write_bytes(data)
@@ -20,7 +21,8 @@ def test_an_empty_collection_invites_a_folder_and_tells_each_failure(visit, empt
     expect(page.get_by_role("heading", name="Add your first pictures")).to_be_visible()
     pick(page, "Choose a folder", tmp_path / "trip")
 
-    expect(page.get_by_text("2 added, 1 skipped, 1 failed")).to_be_visible()
+    expect(page.get_by_text("2 added, 3 skipped, 1 failed")).to_be_visible()
+    expect(page.get_by_text("2 sidecars were skipped")).to_be_visible()
     expect(page.locator(".upload li")).to_contain_text(["trip/bad.jpg"])
     expect(page.locator(".upload li .error")).to_contain_text("image")
     expect(page.get_by_text("among 2 pictures")).to_be_visible()

@@ -27,14 +27,16 @@ const UNFINISHED = ["unsent", "unconfirmed", "failed"];
 /** A picked file, with the id that `sightword add` would give it. */
 export const named = (file) => ({ id: file.webkitRelativePath || file.name, file });
 
-/** In a folder, hidden files and those known to be no pictures are left out. The server judges the rest. */
+const isSidecar = ({ id }) => /\.xmp$|\.\w{3,4}(\.[a-z-]*)?(\(\d+\))?\.json$/i.test(id);
+
+/** Sidecars are left out, and in a folder so are hidden files and those known to be no pictures. */
 function isClutter({ id, file }) {
   const hidden = id
     .split("/")
     .slice(1)
     .some((part) => part.startsWith("."));
-  const other = /^(video|audio|text)\/|zip|json/.test(file?.type) || /\.xmp$/i.test(id);
-  return id.includes("/") && (hidden || other);
+  const other = /^(video|audio|text)\/|zip|json/.test(file?.type);
+  return isSidecar({ id }) || (id.includes("/") && (hidden || other));
 }
 
 /** A browser refuses a file that has changed since it was picked, and blames the network. */
@@ -58,6 +60,11 @@ export async function upload(collection, items, replace = false) {
   for (const item of items) {
     if (isClutter(item)) panel.note(item, { status: "skipped" });
     else if (!item.file) panel.note(item, { status: "failed", error: "It could not be opened." });
+  }
+  const sidecars = items.filter(isSidecar).length;
+  if (sidecars) {
+    const skipped = `${count(sidecars, "sidecar was", "sidecars were")} skipped.`;
+    panel.offer(h("p", {}, `${skipped} Only the command “sightword add” reads what sidecars say.`));
   }
 
   async function send(files, tries = TRIES) {
