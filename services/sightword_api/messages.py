@@ -1,13 +1,14 @@
 """The requests and answers that exist only over HTTP. The rest are in `sightword.schema`."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, InstanceOf, WithJsonSchema
+from pydantic import BeforeValidator, Field, InstanceOf, WithJsonSchema, model_validator
 from werkzeug.datastructures import FileStorage
 
 from sightword import limits
 from sightword.schema import (
     Edit,
+    Erasure,
     Id,
     Known,
     Listing,
@@ -130,8 +131,15 @@ class RenderForm(Request):
 
 
 class Removals(Request):
-    ids: list[Id] = batch()
+    ids: list[Id] = batch(default=[])
+    missing: list[Erasure] = batch(default=[])
     dismiss: bool = Field(True, description="Keep a later add of their folder from undoing this.")
+
+    @model_validator(mode="after")
+    def _has_a_list(self) -> Self:
+        if self.model_fields_set.isdisjoint({"ids", "missing"}):
+            raise ValueError("give `ids` or `missing`")
+        return self
 
 
 class Edits(Request):

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from sightword.schema import Move, Source
+from sightword.schema import Erasure, Move, Source
 from sightword.transfer.add import add_paths
 from tests.samples import encoded, jpeg, synthetic
 from tests.transfer.folders import animation, contents, counts, fill, missing, retagged
@@ -112,6 +112,17 @@ def test_only_a_named_replacement_erases(collection, tmp_path):
     fill(tmp_path, {"p/a.jpg": 1, "b.jpg": 2})
     add_paths(collection, [tmp_path / "p", tmp_path / "b.jpg"], replace=True)
     assert set(originals(collection)) == {jpeg(1), jpeg(2), jpeg(len("p/a.jpg"))}
+
+
+def test_an_erasure_takes_only_that_missing_picture(collection):
+    for n in range(3):
+        collection.add(jpeg(n), str(n))
+    collection.wait(collection.submit_moves([Move(id=id, action="vanish") for id in "12"]))
+    meant = {"0": "0", "1": "0", "2": "2"}
+    erasures = [Erasure(id=id, sha256=collection.get(of).sha256) for id, of in meant.items()]
+    results = collection.wait(collection.submit_removals(missing=erasures)).results
+    assert [outcome.code for outcome in results] == ["conflict", "conflict", None]
+    assert set(originals(collection)) == {jpeg(0), jpeg(1)}
 
 
 def test_an_older_export_overwrites_no_metadata(collection, tmp_path):

@@ -227,8 +227,10 @@ export class Collection {
     }
   }
 
-  erase(ids) {
-    return this.#change("removals", "ids", ids);
+  /** The server refuses any that has been restored or replaced meanwhile. */
+  erase(records) {
+    const missing = records.map(({ id, sha256 }) => ({ id, sha256 }));
+    return this.#change("removals", "missing", missing);
   }
 
   /** Each edit sets the fields of `metadata` and deletes those of `unset`. The others stay. */

@@ -91,8 +91,8 @@ def remove_image(name: str, id: str, query: Waiting) -> Response:
 @slow
 @operation("Pictures", Job, later=True)
 def remove_images(name: str, query: Waiting, json: Removals) -> Response:
-    """Remove several pictures."""
-    job = collection(name).submit_removals(json.ids, dismiss=json.dismiss)
+    """Remove several pictures. Those in `missing` go only if they still are, and are the same."""
+    job = collection(name).submit_removals(json.ids, missing=json.missing, dismiss=json.dismiss)
     return waiting.accepted(name, job, query)
 
 

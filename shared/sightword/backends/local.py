@@ -17,6 +17,7 @@ from sightword.runtime.native import one_thread_each
 from sightword.schema import (
     Comparison,
     Edit,
+    Erasure,
     Hit,
     Job,
     Keys,
@@ -69,9 +70,11 @@ class LocalCollection(Collection):
             self._store.hold_reserve()
         return self._submit(lambda snapshot: submit.submit_images(snapshot, uploads))
 
-    def submit_removals(self, ids: Sequence[str], *, dismiss: bool = True) -> Job:
-        removals = submit.removals(ids, dismiss)
-        self._make_room(lambda snapshot: cleanup.originals_of(snapshot, ids))
+    def submit_removals(
+        self, ids: Sequence[str] = (), *, missing: Sequence[Erasure] = (), dismiss: bool = True
+    ) -> Job:
+        removals = submit.removals(ids, missing, dismiss)
+        self._make_room(lambda snapshot: cleanup.originals_of(snapshot, removals))
         return self._log(removals)
 
     def submit_edits(self, edits: Sequence[Edit]) -> Job:

@@ -16,6 +16,7 @@ from sightword.interface.primitives import Rendition, Watcher
 from sightword.schema import (
     Comparison,
     Edit,
+    Erasure,
     Hit,
     Job,
     Keys,
@@ -76,8 +77,10 @@ class RemoteCollection(Collection):
             ]
         return Job.model_validate_json(self._call("POST", "/images", form=fields))
 
-    def submit_removals(self, ids: Sequence[str], *, dismiss: bool = True) -> Job:
-        body = {"ids": list(ids), "dismiss": dismiss}
+    def submit_removals(
+        self, ids: Sequence[str] = (), *, missing: Sequence[Erasure] = (), dismiss: bool = True
+    ) -> Job:
+        body = {"ids": list(ids), "missing": list(missing), "dismiss": dismiss}
         return Job.model_validate_json(self._call("POST", "/removals", body=body))
 
     def submit_edits(self, edits: Sequence[Edit]) -> Job:

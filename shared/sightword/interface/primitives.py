@@ -9,6 +9,7 @@ from sightword.interface.inputs import Example, Filters, to_filters
 from sightword.schema import (
     Comparison,
     Edit,
+    Erasure,
     Hit,
     Job,
     Keys,
@@ -60,7 +61,9 @@ class Primitives(ABC):
     def submit_images(self, uploads: Sequence[Upload]) -> Job: ...
 
     @abstractmethod
-    def submit_removals(self, ids: Sequence[str], *, dismiss: bool = True) -> Job:
+    def submit_removals(
+        self, ids: Sequence[str] = (), *, missing: Sequence[Erasure] = (), dismiss: bool = True
+    ) -> Job:
         """With `dismiss`, `lookup` reports each picture's source file as dismissed from now on."""
 
     @abstractmethod

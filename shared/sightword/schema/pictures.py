@@ -97,6 +97,13 @@ class Move(Request):
     to: Id | None = Field(None, description="move: its new id, whose holder becomes missing.")
 
 
+class Erasure(Request):
+    """A removal that fails unless the picture is still missing, and is this very one."""
+
+    id: Id
+    sha256: Sha256
+
+
 class Listing(Request):
     """Which records a page holds."""
 

@@ -1,7 +1,7 @@
 """Clean-up: deleting every file that no recent manifest, and no unfinished write, needs."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from sightword.errors import SightwordError
@@ -9,6 +9,7 @@ from sightword.state import packs
 from sightword.state.snapshot import Snapshot, latest
 from sightword.storage import files, log, manifest
 from sightword.storage.manifest import Manifest, version_in
+from sightword.storage.operations import Remove
 from sightword.storage.repository import SPARE, Repository, grace
 from sightword.storage.store import Entry, Missing
 
@@ -117,9 +118,11 @@ def compact(repo: Repository) -> int:
     return freed
 
 
-def originals_of(snapshot: Snapshot, ids: Sequence[str]) -> list[str]:
-    records = map(snapshot.register.record, snapshot.register.find("id", ids).values())
-    return [log.original_key(snapshot.repo, record.batch, record.slot) for record in records]
+def originals_of(snapshot: Snapshot, removals: Sequence[Remove]) -> Iterator[str]:
+    found = snapshot.register.find("id", [removal.id for removal in removals])
+    for removal in (removal for removal in removals if removal.id in found):
+        if removal.applies_to(record := snapshot.register.record(found[removal.id])):
+            yield log.original_key(snapshot.repo, record.batch, record.slot)
 
 
 def scrape(snapshot: Snapshot, doomed: Iterable[str]) -> None:

@@ -127,7 +127,10 @@ class Changes(Draft):
         return self._change(old, new)
 
     def _remove(self, remove: Remove) -> Outcome:
-        old, failure = self.named(remove.id), self._failures.pop(remove.id, None)
+        old = self.named(remove.id)
+        if old and not remove.applies_to(old):
+            raise Conflict(f"{remove.id} has been restored or replaced meanwhile")
+        failure = None if remove.if_missing else self._failures.pop(remove.id, None)
         if old is None and failure is None:
             raise _not_found(remove.id)
         if old:

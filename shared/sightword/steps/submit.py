@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from sightword import limits
 from sightword.errors import InvalidRequest, TooLarge
 from sightword.pictures.decode import sniff
-from sightword.schema import Edit, Known, Lookup, Move, Outcome, Record, Upload, checked
+from sightword.schema import Edit, Erasure, Known, Lookup, Move, Outcome, Record, Upload, checked
 from sightword.state.snapshot import Snapshot
 from sightword.steps.dismissals import Dismissals
 from sightword.steps.operations import amendment_for, is_held
@@ -47,9 +47,12 @@ def submit_images(snapshot: Snapshot, uploads: Sequence[Upload]) -> Logged:
     return log.append(snapshot.repo, operations, originals)
 
 
-def removals(ids: Sequence[str], dismiss: bool) -> list[Operation]:
-    check_batch(len(ids), limits.BATCH_IDS, "ids")
-    return [Remove(id=checked(Lookup, id=id).id, dismiss=dismiss) for id in ids]
+def removals(ids: Sequence[str], missing: Sequence[Erasure], dismiss: bool) -> list[Remove]:
+    check_batch(len(ids) + len(missing), limits.BATCH_IDS, "ids")
+    return [
+        *(Remove(id=checked(Lookup, id=id).id, dismiss=dismiss) for id in ids),
+        *(Remove(id=one.id, dismiss=dismiss, if_missing=one.sha256) for one in missing),
+    ]
 
 
 def amendments(edits: Sequence[Edit]) -> list[Operation]:

@@ -4,7 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from sightword.schema import Move, Outcome, Schema, Source
+from sightword.schema import Move, Outcome, Record, Schema, Source
+from sightword.schema.base import omitted_when_none
 
 
 class Add(Schema):
@@ -38,6 +39,10 @@ class Remove(Schema):
     op: Literal["remove"] = "remove"
     id: str
     dismiss: bool = True
+    if_missing: str | None = omitted_when_none()  # it must be missing, and have this SHA-256
+
+    def applies_to(self, record: Record) -> bool:
+        return not self.if_missing or (bool(record.missing) and record.sha256 == self.if_missing)
 
 
 class Moved(Move):

@@ -12,7 +12,7 @@ from sightword import limits
 from sightword.errors import InvalidRequest, Unavailable
 from sightword.interface.primitives import Primitives
 from sightword.pictures.decode import sniff
-from sightword.schema import Job, Lookup, Move, Outcome, Status, Upload
+from sightword.schema import Erasure, Job, Lookup, Move, Outcome, Status, Upload
 from sightword.schema.paths import lineage, marked
 from sightword.transfer.folder import Folder
 from sightword.transfer.metadata import Candidate, MetadataFile
@@ -154,14 +154,14 @@ class _Run:
         """Earlier versions whose replacements went in, and lack nothing of theirs."""
         found = survey.look_up(Lookup(id=one.id, sha256=one.earlier) for one in versions)
         needless = [
-            old.id
+            Erasure(id=old.id, sha256=old.sha256)
             for one, known in zip(versions, found, strict=True)
             if (new := known.by_id) and new.sha256 == one.later and not new.missing
             for old in known.by_content
             if old.missing and old.id == marked(one.id, one.earlier) and new.keeps_all_of(old)
         ]
         for chunk in () if self._dry_run else chunks(needless, limits.BATCH_IDS):
-            self._finish(self._collection.submit_removals(chunk, dismiss=False))
+            self._finish(self._collection.submit_removals(missing=chunk, dismiss=False))
 
     def describe(self, sheet: MetadataFile, plan: Plan, roots: set[str]) -> None:
         self.begin("describing")

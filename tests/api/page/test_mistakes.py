@@ -83,6 +83,16 @@ def test_what_was_restored_elsewhere_is_not_erased(visit, four):
     assert (set(metadata(four)), four.status().missing) == (set("134"), 0)
 
 
+def test_nor_is_what_was_restored_at_the_last_moment(visit, four):
+    move(four, "vanish", "1", "2")
+    page = selecting(visit, four, missing="true")
+    page.route("**/removals?*", lambda route: (move(four, "restore", "1"), route.continue_()))
+    press(page, "All 2")
+    confirm(page, "Erase")
+    expect(page.get_by_text("1 has been restored or replaced meanwhile")).to_be_visible()
+    assert (set(metadata(four)), four.status().missing) == (set("134"), 0)
+
+
 @pytest.mark.parametrize("way", ["All", "Shift"])
 def test_only_the_pictures_that_were_listed_are_selected_and_removed(visit, four, way):
     page = selecting(visit, four)

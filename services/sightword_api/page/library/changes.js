@@ -61,7 +61,7 @@ export async function restore(collection, shown) {
 
 export async function erase(collection, shown) {
   const records = await stillAsShown(collection, shown);
-  await collection.erase(records.map(({ id }) => id));
+  await collection.erase(records);
   if (records.length) toast(`Erased ${pictures(records)}`);
 }
 
