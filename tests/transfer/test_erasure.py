@@ -154,6 +154,43 @@ def test_nor_does_a_whole_copy_of_a_known_disk(collection, tmp_path, labelled_di
     assert collection.status().images == 6
 
 
+def test_an_inbox_is_emptied_into_an_archive(collection, tmp_path):
+    inbox = fill(tmp_path / "inbox", {f"{n}.jpg": n for n in range(3)})
+    sync(collection, inbox, archive := fill(tmp_path / "archive", {"9.jpg": 9}))
+    (inbox / "0.jpg").rename(archive / "0.jpg")
+    for path in inbox.iterdir():
+        path.unlink()
+    assert sync(collection, inbox, archive) == {"moved": 1, "removed": 2, "unchanged": 1}
+    assert sync(collection, fill(inbox, {"5.jpg": 5})) == {"added": 1}
+
+
+@pytest.mark.parametrize("across_disks", [False, True])
+def test_the_few_that_were_kept_are_not_doubled(collection, tmp_path, across_disks):
+    inbox = fill(tmp_path / "inbox", {f"{n}.jpg": n for n in range(3)})
+    sync(collection, inbox, archive := fill(tmp_path / "archive", {"9.jpg": 9}))
+    (shutil.copy if across_disks else shutil.move)(inbox / "0.jpg", archive)
+    for path in inbox.iterdir():
+        path.unlink()
+    if not across_disks:
+        inbox.rmdir()
+    assert sync(collection, archive) == {"moved": 1, "unchanged": 1}
+
+
+def test_a_folder_is_thinned_out_and_renamed(collection, tmp_path):
+    sync(collection, folder := fill(tmp_path / "p", {f"{n}.jpg": n for n in range(3)}))
+    for n in (1, 2):
+        (folder / f"{n}.jpg").unlink()
+    assert sync(collection, folder.rename(tmp_path / "best")) == {"moved": 1, "removed": 2}
+
+
+def test_a_folder_that_was_added_first_is_part_of_the_one_above(collection, tmp_path):
+    folder = fill(tmp_path / "p", {"9.jpg": 9} | {f"trip/{n}.jpg": n for n in range(3)})
+    sync(collection, folder / "trip")
+    shutil.copy(folder / "trip/0.jpg", folder)
+    shutil.rmtree(folder / "trip")
+    assert sync(collection, folder) == {"added": 1, "moved": 1, "removed": 2}
+
+
 def test_a_disk_is_followed_to_another_mount_point(collection, tmp_path, labelled_disks):
     disk = fill(tmp_path / "mount", {"p/1.jpg": 1, "p/2.jpg": 2, ".disk": b"archive"})
     add_paths(collection, disk / "p")

@@ -31,6 +31,17 @@ def disk_of(source: Source) -> Disk:
     return Disk(source.machine, source.disk)
 
 
+def inode_in(status: os.stat_result) -> str | None:
+    """Some network file systems give their files no numbers."""
+    return f"{status.st_ino:x}" if status.st_ino else None
+
+
+def inode_of(path: Path) -> str | None:
+    with suppress(OSError, ValueError):
+        return inode_in(path.stat())
+    return None
+
+
 def this_machine() -> str:
     chosen = os.environ.get("SIGHTWORD_MACHINE")
     # Cloned systems share an id, and a Mac takes its name from each network that it joins.

@@ -50,6 +50,9 @@ class Source(Request):
     machine: Label | None = omitted_when_none()
     disk: Label | None = omitted_when_none()
     depth: Annotated[int, Field(ge=1)] | None = omitted_when_none()  # below the added folder
+    # Of the file and of the added folder. They tell a move from a copy off an unplugged disk.
+    inode: Label | None = omitted_when_none()
+    folder_inode: Label | None = omitted_when_none()
     sidecar: Sidecar | None = omitted_when_none()
 
     def is_untouched(self, size: int, modified: str, changed: str | None) -> bool:

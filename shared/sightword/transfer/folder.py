@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from sightword.errors import BadImage, InvalidRequest, NotFound
-from sightword.interface.disks import UNKNOWN, Disk, Disks
+from sightword.interface.disks import UNKNOWN, Disk, Disks, inode_in, inode_of
 from sightword.interface.inputs import path_text, read_file, stamp, text_path, to_path
 from sightword.interface.special_folders import working_file
 from sightword.pictures import formats, sidecars
@@ -27,7 +27,7 @@ class Folder:
         self._name = path_text(self._path.name if typed.name in ("", "..") else typed.name)
         self._data = data.resolve() if data else None
         self.root = path_text(self._path)
-        self.disk = UNKNOWN
+        self.disk, self._inode = UNKNOWN, inode_of(real)
         self.empty_since: dict[str, float] = {}
 
     def read(self, file: File) -> bytes:
@@ -116,7 +116,8 @@ class Folder:
                 return Passed.skipped(id, where, "broken link")
             return self._unreadable(path, inside, error)
         sidecar, depth = _sidecar(Path(path), beside) if beside else None, inside.count("/") + 1
-        return File(id, self._shown(inside), where, *stamp(status), disk, depth, sidecar=sidecar)
+        place = disk, depth, inode_in(status), self._inode
+        return File(id, self._shown(inside), where, *stamp(status), *place, sidecar=sidecar)
 
     def _unreadable(self, path: Path | str, inside: str, error: OSError) -> Passed:
         kind = NotFound if isinstance(error, FileNotFoundError) else BadImage

@@ -1,10 +1,11 @@
 """Finds out which picture each new or changed file is, by its content."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 
 from sightword.interface.disks import disk_of
-from sightword.schema import Record
-from sightword.schema.paths import is_under
+from sightword.schema import Record, Source
+from sightword.schema.paths import is_under, lineage
 from sightword.transfer.survey import Arrival, Survey, path_of
 from sightword.transfer.whereabouts import folder_of, is_gone
 
@@ -29,6 +30,11 @@ class Matching:
                 alike[arrival.sha256].append(arrival)
         for sha256, arrivals in alike.items():
             self._pair(arrivals, survey.twins[sha256])
+        # A folder out of which a file was moved is no unplugged disk, though nothing is left in it.
+        for source, path in self._moved():
+            folders = survey.named.intersection(lineage(source.path)).difference(lineage(path))
+            survey.recognised |= folders
+            survey.empty -= folders
         self.follow_folders()
 
     def claim(self, arrival: Arrival, record: Record) -> None:
@@ -51,6 +57,15 @@ class Matching:
                 (there := survey.arrivals.get(self.homes[id])) and there.sha256 == record.sha256
             )
         ]
+
+    def _moved(self) -> Iterator[tuple[Source, str]]:
+        """The sources whose very files have been found, each with its path now."""
+        for arrival in self.claims.values():
+            record = arrival.record
+            assert record
+            is_tied = not (record.missing or record.detached)
+            if is_tied and record.source and arrival.file.is_the_very(record.source):
+                yield record.source, arrival.file.path
 
     def _pair(self, arrivals: list[Arrival], records: list[Record]) -> None:
         """Files and records that all have one content."""
@@ -102,7 +117,8 @@ class Matching:
                         self.claim(arrival, found.pop())
 
     def release_mere_copies(self) -> None:
-        """A file is taken for one that is out of sight only if most of that folder came along.
+        """A file is taken for one that is out of sight only if that folder has surely moved, or
+        most of it came along.
 
         A few files may have been copied from a disk that is unplugged now, or on another machine.
         """
@@ -113,6 +129,8 @@ class Matching:
             is_away = self._survey.whereabouts(record, arrival.file.path) == "away"
             if record.source and is_away and not record.missing:
                 doubtful[folder_of(record.source), disk_of(record.source)].append(arrival)
+        for source, _ in self._moved() if doubtful else ():
+            doubtful.pop((folder_of(source), disk_of(source)), None)
         for (folder, disk), arrivals in doubtful.items():
             sources = (record.source for record in self._collection.records(under=folder))
             if 2 * len(arrivals) <= sum(disk_of(source) == disk for source in sources if source):
@@ -133,7 +151,8 @@ class Matching:
             if not (is_new and former and "://" not in former and is_gone(former, root)):
                 continue
             # A few files may only have been copied, from a disk that is unplugged now.
-            if 2 * count > self._collection.page(1, under=former).total:
+            is_sure = any(is_under(source.path, former) for source, _ in self._moved())
+            if is_sure or 2 * count > self._collection.page(1, under=former).total:
                 self._survey.recognised.add(root)
                 for record in self._collection.records(under=former):
                     is_known = record.id in self.claims or record.id in self.homes

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, Protocol
 
 from sightword.errors import SightwordError
-from sightword.interface.disks import UNKNOWN, Disk
+from sightword.interface.disks import UNKNOWN, Disk, disk_of
 from sightword.interface.special_folders import is_bin
 from sightword.pictures import formats, sidecars
 from sightword.schema import Info, Outcome, Source, checked
@@ -27,6 +27,8 @@ class File(NamedTuple):
     changed: str | None = None
     disk: Disk = UNKNOWN
     depth: int = 1  # below the named folder
+    inode: str | None = None
+    folder_inode: str | None = None  # of the named folder
     metadata: dict[str, Any] | None = None  # only in an export, which then gives the id too
     sidecar: tuple[str, str] | None = None  # the path of its sidecar, and that one's `modified`
     info: Info | None = None  # only in an export: what its sidecar had said
@@ -34,14 +36,20 @@ class File(NamedTuple):
     @property
     def source(self) -> Source:
         times = {"modified": self.modified, "changed": self.changed}
-        disk = {"machine": self.disk.machine, "disk": self.disk.name}
-        return checked(Source, path=self.path, size=self.size, depth=self.depth, **times, **disk)
+        place = {"machine": self.disk.machine, "disk": self.disk.name, "depth": self.depth}
+        inodes = {"inode": self.inode, "folder_inode": self.folder_inode}
+        return checked(Source, path=self.path, size=self.size, **times, **place, **inodes)
 
     def is_as(self, source: Source) -> bool:
         """Whether it has not been written to since then."""
         return self.path == source.path and source.is_untouched(
             self.size, self.modified, self.changed
         )
+
+    def is_the_very(self, source: Source) -> bool:
+        """Whether it is that file under any name, and no copy. Inodes alone are reused."""
+        mine, its = (self.inode, self.modified), (source.inode, source.modified)
+        return bool(self.inode) and mine == its and self.disk == disk_of(source)
 
     def has_sidecar_of(self, source: Source) -> bool:
         return (self.sidecar and self.sidecar[1]) == (source.sidecar and source.sidecar.modified)

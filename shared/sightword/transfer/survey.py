@@ -145,7 +145,7 @@ class Survey:
             return "there"
         if self.named.isdisjoint(lineage(source.path)) or self.is_vouched_for(source.path):
             return self.places.of_unwalked(record, copy)
-        return self.places.of_absent(record)
+        return self.places.of_absent(record, self.folders)
 
     def _walk(self, origin: Origin) -> list[File]:
         files, any_file = [], False

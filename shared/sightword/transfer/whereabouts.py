@@ -7,7 +7,7 @@ from datetime import datetime
 from itertools import islice
 from typing import Literal
 
-from sightword.interface.disks import UNKNOWN, Disk, Disks, disk_of
+from sightword.interface.disks import UNKNOWN, Disk, Disks, disk_of, inode_of
 from sightword.interface.inputs import path_text, stamp, text_path
 from sightword.schema import Record, Source
 from sightword.schema.paths import is_under, lineage
@@ -46,13 +46,18 @@ class Whereabouts:
         is_linked = os.path.lexists(text_path(source.path))
         return is_gone(source.path, copy) and (disk.name == source.disk or is_linked)
 
-    def of_absent(self, record: Record) -> Place:
-        """For one whose file is not at its path."""
-        assert record.source
+    def of_absent(self, record: Record, walked: Sequence[str] = ()) -> Place:
+        """For one whose file is not at its path, which may lie in one of the `walked` folders."""
+        source = record.source
+        assert source
         if self.mount_point(record):
             return "there"
-        folder = folder_of(record.source)
-        return "gone" if "://" in folder or self._has_files(folder) else "away"
+        folder = folder_of(source)
+        folders = [folder, *(one for one in walked if is_under(folder, one))]
+        if "://" in folder or any(map(self._has_files, folders)):
+            return "gone"
+        is_emptied = source.folder_inode and source.folder_inode == inode_of(text_path(folder))
+        return "gone" if is_emptied else "away"
 
     def of_unwalked(self, record: Record, copy: str) -> Place:
         """For one that the walk did not come by, now that `copy` has its content."""
