@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 
 import sightword
 from sightword.errors import InvalidRequest
+from sightword.pictures import sidecars
+from sightword.schema import Info
 from sightword.steps import backup
 from sightword.storage.folder import FolderStore
 from tests.samples import jpeg
@@ -27,6 +29,14 @@ def judged(collection, folder, files):
 def test_the_copy_with_a_companion_is_best(collection, tmp_path, beside):
     files = {"1/a.jpg": 1, "2/a.jpg": 1, "3/a.jpg": 1, f"2/{beside}": b"?", "1/ab.xmp": b"?"}
     assert judged(collection, tmp_path / "p", files) == ({"2/a.jpg"}, {"1/a.jpg", "3/a.jpg"})
+
+
+@pytest.mark.parametrize(
+    ("name", "sidecar"), [("a(1).jpg", "a.jpg(1).json"), (50 * "a" + ".jpg", 46 * "a" + ".json")]
+)
+def test_a_takeout_sidecar_is_a_companion_by_any_name(collection, tmp_path, name, sidecar):
+    files = {"1/b.jpg": 1, "1/b.mov": b"?", f"2/{name}": 1, f"2/{sidecar}": b"{}", "3/c.jpg": 1}
+    assert judged(collection, tmp_path / "p", files)[1] == {"3/c.jpg"}
 
 
 def test_any_companion_keeps_a_copy(collection, tmp_path):
@@ -83,6 +93,22 @@ def test_takeouts_date_and_caption_are_read(collection, tmp_path, name, sidecar)
     assert collection.add_paths(fill(tmp_path / "p", files)).warnings == []
     info = collection.get(f"p/{name}").info
     assert (info.taken, info.caption, info.title) == ("2019-05-17T10:30:00Z", "A picnic", None)
+
+
+@pytest.mark.parametrize(
+    ("own", "timestamp", "taken"),
+    [
+        ("2019-05-16T23:30:00", 1558089000, "2019-05-16T23:30:00"),
+        ("2019-05-17T16:15:00+05:45", 1558089000, "2019-05-17T16:15:00+05:45"),
+        ("2019-05-16T23:31:07", 1558089000, "2019-05-17T10:30:00Z"),
+        ("2000-01-01T10:30:00", 1558089000, "2019-05-17T10:30:00Z"),
+        ("2019-05-16T23:30:00", 0, "2019-05-16T23:30:00"),
+    ],
+    ids=["local", "with a zone", "time corrected", "date corrected", "no date"],
+)
+def test_takeout_overrules_the_camera_only_with_another_moment(own, timestamp, taken):
+    about = json.dumps({"photoTakenTime": {"timestamp": str(timestamp)}}).encode()
+    assert sidecars.overlaid(Info(taken=own), sidecars.read(about, "a.json")).taken == taken
 
 
 @pytest.mark.parametrize(

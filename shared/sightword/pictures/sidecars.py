@@ -2,7 +2,8 @@
 
 import os
 import re
-from datetime import UTC, datetime
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 
 import pydantic
 
@@ -13,6 +14,7 @@ from sightword.schema import Info, Schema
 BYTES = info.XMP_BYTES
 SUFFIXES = (".xmp", ".json")
 TAKEOUT_STEM = 46  # characters, at which Google Takeout cuts a sidecar's name
+FURTHEST_ZONE, ZONE_STEP = timedelta(hours=14), timedelta(minutes=15)
 
 
 class _Moment(Schema):
@@ -47,7 +49,20 @@ def read(data: bytes, name: str) -> Info:
 
 def overlaid(own: Info, sidecar: Info | None) -> Info:
     """A picture's own info, with each field that its sidecar has taken from there."""
-    return own.model_copy(update={name: value for name, value in sidecar or () if value})
+    said = {name: value for name, value in sidecar or () if value}
+    if own.taken and "taken" in said and _is_in_utc(own.taken, said["taken"]):
+        del said["taken"]  # Takeout has lost the zone, and with it perhaps the day
+    return own.model_copy(update=said)
+
+
+def _is_in_utc(local: str, other: str) -> bool:
+    """Whether the other is that very moment, as a clock in Greenwich showed it."""
+    if not (other.endswith("Z") and "T" in local):
+        return False
+    with suppress(ValueError):
+        offset = datetime.fromisoformat(local[:19]) - datetime.fromisoformat(other[:-1])
+        return abs(offset) <= FURTHEST_ZONE and not offset % ZONE_STEP
+    return False
 
 
 def _read_takeout(data: bytes) -> info.Statements:
@@ -55,5 +70,6 @@ def _read_takeout(data: bytes) -> info.Statements:
         about = _Takeout.model_validate_json(data[:BYTES])
     except pydantic.ValidationError:  # other programs write other things under such names
         return {}
-    taken = about.photoTakenTime.timestamp.astimezone(UTC)
-    return {"caption": [about.description], "taken": [f"{taken:%Y-%m-%dT%H:%M:%SZ}"]}
+    taken = about.photoTakenTime.timestamp
+    known = [taken.astimezone(UTC)] if taken.timestamp() else []  # 0 stands for no date
+    return {"caption": [about.description], "taken": [f"{t:%Y-%m-%dT%H:%M:%SZ}" for t in known]}

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from sightword.interface.inputs import path_text
 from sightword.interface.special_folders import EXPORT_LISTING, in_library
+from sightword.pictures.sidecars import names_for
 
 IN_LIBRARY = "is in another program's library"
 
@@ -23,7 +24,11 @@ class Surroundings:
 
     def companions(self, path: Path) -> set[Path]:
         """The files beside it that share its name: sidecars, a live photo's video, its raw file."""
-        return self._by_stem(path.parent).get(_folded(path.stem), set()) - {path}
+        by_stem = self._by_stem(path.parent)
+        found = by_stem.get(_folded(path.stem), set()) - {path}
+        # Takeout renumbers and cuts short the names of its sidecars.
+        sidecars = (path.with_name(name) for name in names_for(path.name))
+        return found | {one for one in sidecars if one in by_stem.get(_folded(one.stem), ())}
 
     def is_exported(self, path: Path) -> bool:
         return any(map(self._has_listing, path.parents))
