@@ -18,6 +18,7 @@ WITHHELD = "the cause is shown only to the full API key"
 _BLANKS: dict[type, dict[str, Any]] = {
     Status: {"location": "", "failures": []},
     Job: {"report": None},
+    Outcome: {"id": ""},  # its picture may have failed, or have been removed since
 }
 
 
@@ -62,5 +63,5 @@ def _veiled(value: Any) -> Any:
     blanks = _BLANKS.get(type(value), {})
     fields = {name: _veiled(field) for name, field in value if name not in blanks} | blanks
     if isinstance(value, Outcome | Job | Meaning) and value.error:
-        fields |= {"error": WITHHELD} | ({"id": ""} if isinstance(value, Outcome) else {})
+        fields["error"] = WITHHELD
     return value.model_copy(update=fields)

@@ -154,9 +154,9 @@ def test_a_report_is_not_read_through_its_job(client):
         assert "report" not in get(headers=bearer(READ_KEY)).json
 
 
-def test_the_read_key_still_gets_counts_and_outcomes(client):
+def test_the_read_key_gets_counts_and_outcomes_but_no_names(client):
     assert client.get(PICTURES, headers=bearer(READ_KEY)).json["failed"] == 1
     job = client.get(f"{PICTURES}/jobs/{client.jobs[0]}", headers=bearer(READ_KEY)).json
     assert [(one["id"], one["status"]) for one in job["results"]] == [
-        *(("", "failed"), ("x", "added"), ("y", "added"))
+        *(("", "failed"), ("", "added"), ("", "added"))
     ]
