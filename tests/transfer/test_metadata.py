@@ -74,6 +74,7 @@ def test_rows_that_cannot_be_used_are_reported(tmp_path):
         ("file,k\nno.jpg,1", "no row of"),
         ("file,goes with\nchair,2.jpg", "no row of"),
         ("sku,goes with\n1,2.jpg", "both name pictures"),
+        ("price,product,goes with\n12,shop/1,2.jpg", "both name pictures"),
         ("file,image\n1.jpg,2.jpg", "both name pictures"),
         ("file,k\n", "holds no metadata"),
         ("1.jpg,red\n2.jpg,blue", "has no headings"),

@@ -143,16 +143,19 @@ class MetadataFile:
         }
         return list(doubts.values())
 
+    def _likely_columns(self) -> list[str]:
+        headings = self._sheet.headings
+        sample = [cell for row in self._sheet.rows[:SAMPLE_ROWS] for cell in row.cells.items()]
+        likely = [heading for heading in headings if plain(heading) in NAMING_HEADINGS]
+        of_files = [key for key, cell in sample if _is_file_name(cell)]
+        if of_files and FILE_HEADINGS.isdisjoint(map(plain, headings)):
+            # Those files may only be mentioned, and any column of words name the described ones.
+            of_files += [key for key, cell in sample if number_in(cell) is None]
+        return [*likely, *of_files, headings[0]] if likely or of_files else [*headings]
+
     def _match(self, pictures: Iterable[Candidate]) -> dict[str, dict[int, Match]]:
         """For each column that may name pictures, those that each line names most surely."""
-        headings, sample = self._sheet.headings, self._sheet.rows[:SAMPLE_ROWS]
-        likely = [
-            *(heading for heading in headings if plain(heading) in NAMING_HEADINGS),
-            *(key for row in sample for key, cell in row.cells.items() if _is_file_name(cell)),
-        ]
-        matches: dict[str, dict[int, Match]] = {
-            heading: {} for heading in ([*likely, headings[0]] if likely else headings)
-        }
+        matches: dict[str, dict[int, Match]] = {heading: {} for heading in self._likely_columns()}
         cells = defaultdict(list)
         for row in self._sheet.rows:
             for column in matches.keys() & row.cells.keys():
