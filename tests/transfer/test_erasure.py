@@ -57,6 +57,22 @@ def test_a_plain_add_displaces_nothing(collection, tmp_path):
     assert contents(collection) == {"p/a.jpg": {"n": 1}, "p/b.jpg": {}, "p/stripped.jpg": {"n": 1}}
 
 
+def test_a_tagged_file_keeps_its_metadata_beside_the_editors_backup(collection, tmp_path):
+    sync(collection, folder := fill(tmp_path / "p", {"a.jpg": 1}))
+    collection.update("p/a.jpg", {"n": 1})
+    sync(collection, fill(folder, {"a.jpg_original": 1, "a.jpg": retagged(jpeg(1))}))
+    assert contents(collection) == {"p/a.jpg": {"n": 1}, "p/a.jpg_original": {"n": 1}}
+
+
+@pytest.mark.parametrize(("between", "n"), [(jpeg(1), 2), (jpeg(3), 1)], ids=["header", "photo"])
+def test_a_file_that_is_put_back_has_its_pictures_latest_metadata(collection, tmp_path, between, n):
+    sync(collection, folder := fill(tmp_path / "p", {"a.jpg": retagged(jpeg(1)), "b.jpg": 2}))
+    for version, data in enumerate((between, retagged(jpeg(1))), 1):
+        collection.update("p/a.jpg", {"n": version})
+        sync(collection, fill(folder, {"a.jpg": data}))
+    assert contents(collection)["p/a.jpg"] == {"n": n}
+
+
 GREY = synthetic(1)[..., 0].clip(0, 250)
 
 
@@ -293,6 +309,29 @@ def remove(request, collection):
         collection.wait(collection.submit_moves([Move(id=id, action="vanish", dismiss=True)]))
 
     return collection.remove if request.param == "erased" else set_aside
+
+
+def test_a_picture_that_is_added_again_has_its_own_metadata(collection, tmp_path):
+    folder = fill(tmp_path, {"a.jpg": 1, "copy.jpg": 1})
+    for name in ("a.jpg", "copy.jpg"):
+        collection.add(folder / name, name, {"of": name})
+    collection.wait(collection.submit_moves([Move(id="a.jpg", action="vanish", dismiss=True)]))
+    add_paths(collection, folder / "a.jpg")
+    assert contents(collection) == {"a.jpg": {"of": "a.jpg"}, "copy.jpg": {"of": "copy.jpg"}}
+
+
+def test_undoing_a_removal_lets_a_missing_copy_return(collection, tmp_path):
+    folder = fill(tmp_path / "p", {"a.jpg": 1, "copy.jpg": 1})
+    sync(collection, folder)
+    for id in contents(collection):
+        collection.update(id, {"of": id})
+    before, out = contents(collection), (folder / "copy.jpg").rename(tmp_path / "out.jpg")
+    sync(collection, folder)
+    collection.wait(collection.submit_moves([Move(id="p/a.jpg", action="vanish", dismiss=True)]))
+    collection.restore("p/a.jpg")
+    out.rename(folder / "copy.jpg")
+    sync(collection, folder)
+    assert contents(collection) == before
 
 
 def test_a_removed_upload_does_not_return_with_its_folder(collection, tmp_path, remove):

@@ -145,6 +145,13 @@ class Changes(Draft):
         is_last = unseen and len(unseen) + 1 == len(self.having("content", record.sha256))
         return [record, *unseen] if is_last else [record]
 
+    def _readmit(self, record: StoredRecord) -> None:
+        """Undo that, also for the copies that were only taken along."""
+        for copy in self.having("content", record.sha256, only_missing=True):
+            if copy.dismissed and copy.source and not self._dismissals.has_file(copy.source):
+                self.put(copy.model_copy(update={"dismissed": False}))
+        self._dismissals.discard(record)
+
     def _move(self, move: Moved) -> Outcome:
         if move.action == "forget":
             forgotten = self._failures.pop(move.id, None)
@@ -160,7 +167,7 @@ class Changes(Draft):
                         self.put(copy.model_copy(update={"dismissed": True}))
             case "restore" if old.missing:
                 update = {"missing": None, "dismissed": False, "detached": old.source is not None}
-                self._dismissals.discard(old)
+                self._readmit(old)
             case "detach":
                 update = {"detached": True}
             case "move":

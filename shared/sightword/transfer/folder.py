@@ -116,8 +116,8 @@ class Folder:
                 return Passed.skipped(id, where, "broken link")
             return self._unreadable(path, inside, error)
         sidecar, depth = _sidecar(Path(path), beside) if beside else None, inside.count("/") + 1
-        place = disk, depth, inode_in(status), self._inode
-        return File(id, self._shown(inside), where, *stamp(status), *place, sidecar=sidecar)
+        facts = *stamp(status), disk, depth, inode_in(status), self._inode
+        return File(id, self._shown(inside), where, *facts, sidecar=sidecar)
 
     def _unreadable(self, path: Path | str, inside: str, error: OSError) -> Passed:
         kind = NotFound if isinstance(error, FileNotFoundError) else BadImage

@@ -3,7 +3,7 @@
 import bisect
 import hashlib
 import posixpath
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 
@@ -50,6 +50,7 @@ class Lookalikes:
         if not unknown:
             return False
         by_content = set(self._claims)
+        self._note_successors(unknown)
         if left := self._matching.unclaimed():
             self._match_in_place(unknown, left)
         unknown = [arrival for arrival in unknown if not arrival.record]
@@ -78,7 +79,15 @@ class Lookalikes:
         for record, heirs in zip(described, self._survey.each(self._heirs, described), strict=True):
             for heir in heirs:
                 edits[heir.id] = Edit(id=heir.id, metadata=record.metadata, merge=True, expected={})
-        return list(edits.values())
+        return [*edits.values(), *self._reversions(leaving)]
+
+    def _reversions(self, leaving: Sequence[Record]) -> Iterator[Edit]:
+        """An earlier header that is put back, as by undoing a rating, gets the latest metadata."""
+        holders = {self._homes[record.id]: record for record in leaving if record.metadata}
+        back = [a for a in self._claims.values() if a.record and a.record.missing]
+        for arrival, record, found in self._judged(back, holders):
+            if arrival.record and found in SAME and path_of(arrival.record) == path_of(record):
+                yield Edit(id=arrival.record.id, metadata=record.metadata, merge=True)
 
     def _heirs(self, record: Record) -> list[Record]:
         (known,) = self._collection.lookup([Lookup(id="-", sha256=record.sha256)])
@@ -138,16 +147,26 @@ class Lookalikes:
             record.source and self._survey.places.is_elsewhere(record.source)
         )
 
+    def _note_successors(self, unknown: list[Arrival]) -> None:
+        """An editor may keep the old file under another name, as exiftool's `a.jpg_original`."""
+        records = (arrival.record for arrival in self._claims.values())
+        moved = {path_of(r): r for r in records if r and r.metadata and not r.missing}
+        for arrival, record, found in self._judged(unknown, moved):
+            if found != "different":
+                self.copies[arrival] = record
+
     def _match_in_place(self, unknown: list[Arrival], left: list[Record]) -> None:
         holders = {self._homes[record.id]: record for record in left}
-        arrivals = [arrival for arrival in unknown if arrival.file.path in holders]
-
-        def judge(arrival: Arrival) -> Likeness:
-            return self._compare(arrival, holders[arrival.file.path])
-
-        for arrival, found in zip(arrivals, self._survey.each(judge, arrivals), strict=True):
+        for arrival, record, found in self._judged(unknown, holders):
             if found != "different":
-                self._claim(arrival, holders[arrival.file.path], found)
+                self._claim(arrival, record, found)
+
+    def _judged(
+        self, arrivals: Iterable[Arrival], by_path: Mapping[str, Record]
+    ) -> Iterator[tuple[Arrival, Record, Likeness]]:
+        """Each file beside the picture that had its path."""
+        pairs = [(a, by_path[a.file.path]) for a in arrivals if a.file.path in by_path]
+        return self._survey.each(lambda pair: (*pair, self._compare(*pair)), pairs)
 
     def _match_elsewhere(self, unknown: list[Arrival], lost: list[Record]) -> None:
         record_sizes = sorted(record.size for record in lost)

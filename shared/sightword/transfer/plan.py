@@ -232,6 +232,8 @@ class Plan:
         """A copy has the metadata of its picture. None leaves it that of its id."""
         if arrival.file.metadata:
             return arrival.file.metadata
+        if arrival.recalled:  # its removed picture may still be there, with metadata of its own
+            return None
         if (original := self._lookalikes.copies.get(arrival)) and original is not arrival.record:
             return original.metadata
         twins = [] if arrival.is_exported else self._survey.twins.get(arrival.sha256 or "", [])

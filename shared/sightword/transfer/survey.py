@@ -60,7 +60,8 @@ class Arrival:
     origin: Origin
     file: File
     sha256: str | None = None  # None: it was not read, as no picture has its size
-    dismissed: bool = False  # its content is that of a removed picture
+    dismissed: bool = False  # its content is that of a removed picture, so it stays out
+    recalled: bool = False  # the same, but the user has named it
     record: Record | None = None  # the picture that it is, or is to replace
 
     def read(self) -> bytes:
@@ -264,7 +265,8 @@ class Survey:
         for (sha256, arrivals), known in zip(alike.items(), answers, strict=True):
             self.twins[sha256] = [self.unseen.get(r.id, r) for r in known.by_content]
             for arrival in arrivals:
-                arrival.dismissed = known.dismissed and arrival.file.path not in self.named
+                arrival.recalled = known.dismissed and arrival.file.path in self.named
+                arrival.dismissed = known.dismissed and not arrival.recalled
 
 
 def removed_earlier(file: File) -> Outcome:
