@@ -87,7 +87,7 @@ def remove(
     if bool(ids) == bool(filters or missing):
         raise typer.BadParameter("give either ids or --filter (or --missing)")
     from sightword import limits
-    from sightword.transfer.plan import chunks
+    from sightword.transfer.survey import chunks
 
     with session.open() as collection:
         chosen = collection.records(filters or [], missing=missing)

@@ -1,13 +1,12 @@
 """Decides what an add is to do. A picture is its content, so its record follows it about."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from sightword.errors import Conflict, Damaged, InvalidRequest, NotFound
 from sightword.pictures import sidecars
 from sightword.schema import Edit, Info, Move, Outcome, Record, Sidecar, Source, Upload, checked
-from sightword.schema.paths import is_under
+from sightword.transfer.guard import Guard
 from sightword.transfer.lookalikes import Lookalikes
 from sightword.transfer.matching import Matching
 from sightword.transfer.naming import Naming
@@ -55,7 +54,9 @@ class Plan:
         if self._lookalikes.match():
             matching.follow_folders()
         matching.release_mere_copies()
-        left = self._guarded(matching.unclaimed())
+        guard = Guard(survey, matching, self._lookalikes)
+        left = guard.really_gone(matching.unclaimed())
+        self.adjustments += guard.detachments
         if options.displaces:
             replaced, vanishing = self._overwrite(left)
         else:
@@ -91,67 +92,6 @@ class Plan:
             in_place=self._options.in_place,
             found=arrival.record is not None or arrival.file.path not in self._survey.named,
         )
-
-    def _guarded(self, left: list[Record]) -> list[Record]:
-        """Those whose files really seem to have gone, and not just the disk that held them."""
-        survey, options = self._survey, self._options
-        if options.force:
-            return left
-        if options.sync:
-            others = (f for id, f in survey.elsewhere.items() if id not in self._matching.claims)
-            survey.summary.warnings += [
-                f"{root} is missing or holds no pictures, so nothing is removed without --force"
-                for root in sorted(survey.empty & survey.newest.keys())
-            ]
-            survey.summary.warnings += [
-                f"{count:,} of the pictures from {root} came from another disk or machine, and stay"
-                for root, count in Counter(others).items()
-                if root and root not in survey.empty
-            ]
-        spared: set[str] = set()
-        for folder in survey.folders:
-            earlier = [r for r in left if is_under(self._matching.homes[r.id], folder)]
-            if folder in survey.empty or (earlier and self._is_another_disk(folder, earlier)):
-                spared |= self._spare(folder, earlier)
-        left = [record for record in left if record.id not in spared]
-        mount_points = {record.id: survey.places.mount_point(record) for record in left}
-        survey.summary.warnings += [
-            f"{path} seems to be an unmounted disk, so its pictures are kept; "
-            "if they are gone for good, delete that empty folder"
-            for path in sorted(set(filter(None, mount_points.values())))
-            if options.sync
-        ]
-        return [record for record in left if not mount_points[record.id]]
-
-    def _is_another_disk(self, folder: str, earlier: Sequence[Record]) -> bool:
-        survey, matching = self._survey, self._matching
-        if folder in survey.recognised:
-            return False
-        for id, arrival in matching.claims.items():
-            if is_under(matching.homes.get(id, ""), folder) and is_under(arrival.file.path, folder):
-                return False
-        return not self._lookalikes.has_edit(earlier)
-
-    def _spare(self, folder: str, earlier: Sequence[Record]) -> set[str]:
-        """Leave the earlier disk's pictures be, and return their ids."""
-        survey, options, homes = self._survey, self._options, self._matching.homes
-        arrivals = [a for path, a in survey.arrivals.items() if is_under(path, folder)]
-        overwritten = {record.id for record in earlier if homes[record.id] in survey.arrivals}
-        if options.replace and not (options.sync or options.beside):
-            earlier = [record for record in earlier if record.id not in overwritten]
-        elif arrivals and not options.beside and (options.sync or overwritten):
-            self._summary.count(failure(folder, Conflict(_another_disk(folder, len(earlier)))))
-            for arrival in arrivals:
-                self._matching.release(survey.arrivals.pop(arrival.file.path))
-            return {record.id for record in earlier}
-        if arrivals and earlier:
-            # Or the next sync would find the new pictures, and take the earlier ones for deleted.
-            self.adjustments += [Move(id=r.id, sha256=r.sha256, action="detach") for r in earlier]
-            self._summary.warnings.append(
-                f"{folder} seems to be another disk now, so its {len(earlier):,} earlier pictures "
-                "stay until a sync with --force"
-            )
-        return {record.id for record in earlier}
 
     def _overwrite(self, left: Sequence[Record]) -> tuple[list[Record], list[Record]]:
         """Those that a new picture replaces under their id, and those that vanish."""
@@ -271,14 +211,6 @@ class Plan:
 def conflict(name: str, id: str) -> Outcome:
     message = f"{name} differs from the picture stored as {id}; ask to replace it"
     return failure(id, Conflict(message))
-
-
-def _another_disk(folder: str, count: int) -> str:
-    return (
-        f"none of the pictures that came from {folder} is there ({count:,} in all), so it seems to "
-        "be another disk, and nothing was changed. To add its pictures beside those, use --beside; "
-        "if those are really gone, use --sync --force"
-    )
 
 
 def _outcome_of(move: Move, record: Record) -> Outcome:

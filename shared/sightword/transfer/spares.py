@@ -16,8 +16,8 @@ from sightword.interface.special_folders import in_library
 from sightword.schema import Copy, Edit, Lookup, Move, Record, Relocation
 from sightword.state.standing import holds
 from sightword.state.surroundings import Surroundings
-from sightword.transfer.plan import chunks
 from sightword.transfer.spares_journal import Journal, Line, move, move_back
+from sightword.transfer.survey import chunks
 
 AT_ONCE = 500  # pictures in one write, even with the most metadata
 VERIFIED_AT_ONCE = 64  # spare copies, which then move soon after they were read
