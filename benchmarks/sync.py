@@ -45,8 +45,12 @@ for first in range(0, len(paths), 2**15):
     size = {"rows": len(rows), "live": len(rows)}
     parts.append(state.parts[0].model_copy(update={"records": name} | size))
 manifest.commit(repo, state.model_copy(update={"parts": parts, "trained_on": len(paths)}))
-with sightword.open(data) as collection:
-    assert collection.add_paths(folder, sync=True).unchanged == len(paths)
+"""
+# Apart, since a process that compiled the kernels would go on to search, and there is no index.
+CHECK = """
+import sys, sightword
+with sightword.open(sys.argv[1]) as collection:
+    assert collection.add_paths(sys.argv[2], sync=True).unchanged == int(sys.argv[3])
 """
 
 
@@ -71,6 +75,7 @@ def main() -> None:
             (below / f"IMG_{n:06}.jpg").write_bytes(picture)
         for name, checkout in sides.items():
             run(checkout, BUILD, home / name, folder)
+            run(checkout, CHECK, home / name, folder, options.files)
         for _ in range(options.runs):
             for name, checkout in sides.items():
                 command = [sys.executable, "-m", "sightword_cli", "add", folder, "--sync"]
