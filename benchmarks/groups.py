@@ -19,7 +19,7 @@ from benchmarks.measuring import markdown, run_command
 from sightword.evaluation.run import evaluate
 from sightword.evaluation.truth import read_truth
 from sightword.schema import Upload
-from sightword.transfer.plan import chunks
+from sightword.transfer.survey import chunks
 from tests.samples import DATA, encoded, synthetic
 
 SETS = ("wang", "coil20", "mpeg7", "caltech")

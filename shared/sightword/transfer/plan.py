@@ -12,7 +12,6 @@ from sightword.transfer.matching import Matching
 from sightword.transfer.naming import Naming
 from sightword.transfer.summary import failure
 from sightword.transfer.survey import Arrival, Survey, path_of, removed_earlier
-from sightword.transfer.survey import chunks as chunks
 
 
 class Addition(NamedTuple):
