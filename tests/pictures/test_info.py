@@ -155,6 +155,19 @@ def test_text_that_does_not_state_its_encoding_is_read(text, encoding):
     assert read(saved(SMALL, "JPEG", exif=exif({315: value}))).creator == expected
 
 
+@pytest.mark.parametrize(
+    ("value", "expected"),
+    [
+        ("東京タワー".encode()[:-1], "東京タワ"),
+        ("Zoë é".encode()[:-1], "Zoë"),
+        (b"\xff\xfeabc", "ÿþabc"),
+    ],
+)
+def test_text_that_was_cut_short_is_read(value, expected):
+    dataset = struct.pack(">BBBH", 28, 2, 80, len(value)) + value
+    assert read(with_iptc(saved(SMALL, "JPEG"), dataset)).creator == expected
+
+
 def test_a_time_without_a_date_is_no_date():
     data = with_iptc(saved(SMALL, "JPEG", exif=exif_block()), b"\x1c\2\x3c\0\x0b143000+0000")
     assert read(data).taken == "2021-03-04T05:06:07+09:00"

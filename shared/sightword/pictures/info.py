@@ -3,6 +3,7 @@
 Only the tags named here are read, and none of them is a location.
 """
 
+import codecs
 import io
 import re
 import struct
@@ -189,8 +190,14 @@ def _decoded(text: bytes) -> str:
     """EXIF and IPTC are UTF-8 or Windows-1252, and seldom say which."""
     from ftfy import guess_bytes
 
-    # Photoshop ends a line with a carriage return, which ftfy would take for a sign of Mac Roman.
-    return guess_bytes(b"\n".join(text.splitlines()))[0]
+    with suppress(UnicodeError):
+        # Writers cut a field at its greatest length, even in the middle of a character.
+        if not (whole := codecs.getincrementaldecoder("utf-8")().decode(text)).isascii():
+            return whole
+    with suppress(UnicodeError):  # it only begins like UTF-16
+        # Photoshop ends a line with a carriage return, which ftfy takes for a sign of Mac Roman.
+        return guess_bytes(b"\n".join(text.splitlines()))[0]
+    return text.decode("cp1252", "replace")
 
 
 def _tidy(text: str) -> str:
