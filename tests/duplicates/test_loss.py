@@ -1,8 +1,10 @@
 """The proof that one file holds all that another does."""
 
 import io
+import struct
 import subprocess
 import sys
+import time
 
 import imagecodecs
 import numpy as np
@@ -13,7 +15,7 @@ from PIL import Image, ImageCms
 
 from sightword.duplicates.loss import File, is_superseded
 from sightword.pictures import isolation
-from tests.pictures.adding import enriched, exif, with_chunk, with_segment, xmp
+from tests.pictures.adding import enriched, exif, with_chunk, with_height, with_segment, xmp
 from tests.pictures.making import PHOTO, document, oriented, saved, tiff
 
 SMALL = PHOTO.reduce(4)
@@ -117,6 +119,80 @@ def test_every_frame_counts(format):
 @pytest.mark.parametrize("format", ["GIF", "PNG", "WEBP"])
 def test_timing_counts(format):
     assert neither_way(*(document([SMALL, SMALL.rotate(9)], format, duration=n) for n in (50, 90)))
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "GIF", "TIFF"])
+def test_rows_that_the_header_hides_count(format):
+    tall = SMALL.convert("L").resize((96, 96))
+    hiding = with_height(saved(tall, format), 64)
+    shown = saved(Image.open(io.BytesIO(hiding)), "PNG" if format == "JPEG" else format)
+    assert File(hiding).samples == File(shown).samples
+    assert only_one_way(shown, hiding)
+
+
+def test_further_slices_of_a_volume_count():
+    def volume(*angles):
+        slices = np.stack([SMALL.rotate(angle) for angle in angles])
+        return tiff((slices, {"volumetric": True, "photometric": "rgb"}))
+
+    assert neither_way(volume(0, 10), volume(0, 20))
+
+
+def test_nothing_hides_in_what_is_taken_for_pixels_or_a_thumbnail():
+    jpeg, png, note = saved(SMALL, "JPEG"), saved(SMALL), b"the only copy of this note."
+    for richer in (
+        jpeg[:-2] + note,
+        jpeg[:-2] + note + jpeg[-2:],
+        with_segment(jpeg, 0xE0, b"JFXX\0" + note),
+        saved(SMALL, "JPEG", xmp=xmp(body=note.decode())),
+    ):
+        assert not is_superseded(richer, jpeg)
+    last = with_chunk(bytes(33), b"IDAT", note)[33:]
+    assert only_one_way(png, png[:-12] + last + png[-12:])
+    assert only_one_way(png, with_chunk(png, b"PLTE", note))
+    thumbnail = {"subfiletype": 1, "software": False}
+    assert not is_superseded(tiff((SMALL, {}), (PHOTO, thumbnail)), tiff((SMALL, {})))
+    assert is_superseded(tiff((PHOTO, {}), (SMALL, thumbnail)), tiff((PHOTO, {})))
+
+
+def test_a_preview_cannot_take_in_a_trailer():
+    file = document([SMALL, SMALL.reduce(2)], "MPO")
+    entry = file.index(struct.pack("<I", len(file) - file.rindex(b"\xff\xd8"))) - 4
+
+    def previewed(trailer):
+        size = len(file) - file.rindex(b"\xff\xd8") + len(trailer)
+        return file[:entry] + struct.pack("<II", 0x010001, size) + file[entry + 8 :] + trailer
+
+    assert is_superseded(previewed(b""), saved(SMALL, "JPEG"))
+    assert not is_superseded(previewed(b"a video"), saved(SMALL, "JPEG"))
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "TIFF"])
+def test_the_shape_of_a_pixel_counts(format):
+    assert only_one_way(*(saved(SMALL, format, dpi=(200, down)) for down in (200, 100)))
+
+
+def test_a_narrow_range_of_levels_counts():
+    full, narrow = (with_chunk(saved(SMALL), b"cICP", bytes([1, 13, 0, n])) for n in (1, 0))
+    assert is_superseded(full, saved(SMALL)) and neither_way(full, narrow)
+
+
+def test_each_page_has_its_own_colour_space():
+    plain, wide = (SMALL, {}), (SMALL, {"iccprofile": WIDE})
+    assert neither_way(tiff(plain, wide), tiff(wide, plain))
+
+
+@pytest.mark.parametrize("kind", ["tags", "wrappers"])
+def test_no_header_takes_long_to_list(kind):
+    entries = b"".join(struct.pack("<HHII", 50000 + n, 3, 30000, 8) for n in range(5000))
+    data = {
+        "tags": with_segment(
+            saved(SMALL, "JPEG"), 0xE1, b"Exif\0\0II*\0\x08\0\0\0\x88\x13" + entries + bytes(4)
+        ),
+        "wrappers": with_chunk(saved(SMALL), b"tEXt", b"XML:com.adobe.xmp\0" + b"<?xml " * 200_000),
+    }[kind]
+    start = time.monotonic()
+    assert File(data).contents.items and time.monotonic() - start < 10
 
 
 def test_a_format_that_is_not_walked_needs_the_same_bytes():

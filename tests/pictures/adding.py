@@ -53,6 +53,20 @@ def with_box(heif, kind, body):
     return heif + struct.pack(">I", len(body) + 8) + kind + body
 
 
+def with_height(file, rows):
+    """The header alone is changed, so the further rows are still there."""
+    if file.startswith(b"\x89PNG"):
+        header = file[16:20] + struct.pack(">I", rows) + file[24:29]
+        return file[:8] + with_chunk(bytes(33), b"IHDR", header)[33:] + file[33:]
+    if file.startswith(b"GIF"):
+        return file.replace(file[6:10], file[6:8] + struct.pack("<H", rows), 2)
+    if file.startswith(b"II"):
+        place, order = file.index(b"\1\1") + 8, "<H"
+    else:
+        place, order = file.index(b"\xff\xc0") + 5, ">H"
+    return file[:place] + struct.pack(order, rows) + file[place + 2 :]
+
+
 def enriched(image):
     """A strategy: a file of this picture, and the same with one thing more."""
     plain = {format: saved(image, format) for format in FORMATS} | {"TIFF": tiff((image, {}))}

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from sightword.errors import InvalidRequest
 from sightword.pictures import isolation
-from sightword.pictures.contents import Contents
+from sightword.pictures.contents import Contents, spoilt
 from sightword.pictures.contents.parts import COLOUR
 
 
@@ -30,13 +30,23 @@ class File:
             return isolation.samples_apart(self.data, self.name)
         return None
 
+    @cached_property
+    def has_surplus(self) -> bool:
+        """Whether its compressed pixels go on past what is shown, as under too low a height.
+
+        Only a decoder knows where they end. So their last bytes are spoilt, which must show.
+        """
+        if not self.contents.end or self.samples is None:
+            return False
+        return File(spoilt(self.data, self.contents.end), self.name).samples == self.samples
+
     def has_pixels_of(self, other: "File") -> bool:
-        """Exactly: in every frame, at full size and depth, and in the same colour space."""
+        """All of them exactly: in every frame, at full size and depth, and in one colour space."""
         if self.contents.named(COLOUR) != other.contents.named(COLOUR):
             return False
         if self.contents.coded == other.contents.coded:
             return True
-        return self.samples is not None and self.samples == other.samples
+        return self.samples is not None and self.samples == other.samples and not other.has_surplus
 
 
 def is_superseded(old: bytes, new: bytes) -> bool:

@@ -6,6 +6,7 @@ All of this runs in the calling process: for users' files, see `isolation`.
 """
 
 import hashlib
+import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from sightword.pictures.contents.parts import PIXELS, UNREAD, Part, Parts
 from sightword.pictures.readers.base import Reader
 
 MOST_ITEMS = 50_000  # a document of 2,000 pages has a few on each
+TAIL = 16  # bytes at the end of compressed pixels; checksums and end codes take fewer
 WALKERS: dict[str, Callable[[bytes], Parts]] = {
     "JPEG": jpeg.walk,
     "PNG": png.walk,
@@ -31,6 +33,7 @@ class Contents(NamedTuple):
     coded: str  # the digest of its pixels, as they are compressed
     items: dict[str, str]  # what to call each, by its digest
     is_opaque: bool = False  # it was not walked, and all of it is one item
+    end: int = 0  # of its last stream of compressed pixels, without padding
 
     def named(self, *names: str) -> set[str]:
         return {digest for digest, name in self.items.items() if name in names}
@@ -42,8 +45,19 @@ class Contents(NamedTuple):
 
 def contents_of(reader: Reader) -> Contents:
     with suppress(Exception):  # a format with no walker, or a flaw of any kind
-        return _listed(WALKERS[reader.format](reader.data))
-    return _listed([Part(PIXELS, reader.data), Part(UNREAD, reader.data)])._replace(is_opaque=True)
+        return _listed(WALKERS[reader.format](reader.data), reader.data)
+    whole = [Part(PIXELS, reader.data), Part(UNREAD, reader.data)]
+    return _listed(whole, reader.data)._replace(is_opaque=True)
+
+
+def spoilt(data: bytes, end: int) -> bytes:
+    """With other bytes just before `end`. The escapes of JPEG stay, so that no marker is made."""
+    tail = re.sub(
+        rb"(?<!\xff)[^\xff]",
+        lambda byte: b"*" if byte[0] == b"U" else b"U",
+        data[end - TAIL - 1 : end],
+    )
+    return data[: end - TAIL] + tail[1:] + data[end:]
 
 
 def samples_of(reader: Reader, reserve: Callable[[int], None]) -> str:
@@ -59,9 +73,11 @@ def samples_of(reader: Reader, reserve: Callable[[int], None]) -> str:
     return digest.hexdigest()
 
 
-def _listed(parts: Iterable[Part]) -> Contents:
-    coded, items = hashlib.sha256(), {}
-    for name, value, key in parts:
+def _listed(parts: Iterable[Part], data: bytes) -> Contents:
+    coded, items, last = hashlib.sha256(), {}, b""
+    for name, value, key, is_stream in parts:
+        if is_stream and len(stream := value.rstrip(b"\xff").rstrip(b"\0")) >= TAIL:
+            last = stream[-16 * TAIL :]  # enough to find it by
         digest = hashlib.sha256(repr((name, key)).encode())
         digest.update(value)
         if name == PIXELS:
@@ -70,4 +86,4 @@ def _listed(parts: Iterable[Part]) -> Contents:
             items[digest.hexdigest()] = name
         if len(items) > MOST_ITEMS:
             raise ValueError("it has too many items")
-    return Contents(coded.hexdigest(), items)
+    return Contents(coded.hexdigest(), items, end=data.rindex(last) + len(last) if last else 0)

@@ -9,7 +9,7 @@ from sightword.pictures.contents.parts import Part, Parts, hinted, leftover, unk
 from sightword.pictures.info import ADOBE, RDF
 from sightword.pictures.readers.pillow import IPTC_RESOURCE
 
-WRAPPER = re.compile(rb"<\?(xpacket|xml) [^>]*>")
+WRAPPER = re.compile(rb"<\?(xpacket|xml) [^<>]*>")
 # Sizes and orientation, and what changes with every writing of the XMP itself.
 DISPOSABLE_PROPERTIES = {
     RDF + "about",
@@ -71,6 +71,8 @@ def _properties(text: bytes) -> list[tuple[str, object]]:
     for description in rdf:
         if description.tag != RDF + "Description":
             raise ValueError("it describes something else")
+        if (description.text or "").strip():
+            raise ValueError("it has text outside any property")
         found += description.items()
         for element in description:
             is_bag = [child.tag for child in element] == [RDF + "Bag"] and not element.attrib

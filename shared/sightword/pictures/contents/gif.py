@@ -27,7 +27,7 @@ def walk(data: bytes) -> Parts:
         block = data[start : (place := place + 1)]
         if block.startswith(IMAGE):
             frames += 1
-            yield Part(PIXELS, block)
+            yield Part(PIXELS, block, is_stream=True)
         elif control := CONTROL.fullmatch(block):
             timing.append((frames, control[1]))
             yield Part(PIXELS, block)

@@ -74,7 +74,7 @@ def _items(ledger: Ledger, listed: list[Property]) -> Parts:
     picture = [primary, *links[b"dimg", primary]]  # and its tiles
     kinds = dict(_kinds(meta[b"iinf"]))
     for item in picture:
-        yield Part(PIXELS, values.pop(item, b""), kinds[item][:4])
+        yield Part(PIXELS, values.pop(item, b""), kinds[item][:4], is_stream=True)
         yield from _described(properties[item])
     for item, value in values.items():
         kind, is_about_it = kinds[item], primary in links[b"cdsc", item]

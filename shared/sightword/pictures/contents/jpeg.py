@@ -1,5 +1,6 @@
 """The segments of a JPEG file, and what follows its end."""
 
+import struct
 from collections import defaultdict
 
 from sightword.pictures.contents import blocks, tags
@@ -10,6 +11,7 @@ from sightword.pictures.contents.parts import (
     Part,
     Parts,
     leftover,
+    pixel_shape,
     profile,
     unknown,
 )
@@ -18,6 +20,7 @@ from sightword.pictures.readers.jpeg import END, MARKER, SCAN, SEGMENT, START, l
 FRAMES = {*range(0xC0, 0xD0)} - {0xC4, 0xCC}
 APP0, APP1, APP2, APP13, APP14, COMMENT = 0xE0, 0xE1, 0xE2, 0xED, 0xEE, 0xFE
 XMP, PROFILE, PHOTOSHOP = b"http://ns.adobe.com/xap/1.0/", b"ICC_PROFILE", b"Photoshop 3.0"
+THUMBNAILS = b"JFXX\0\x10", b"JFXX\0\x11", b"JFXX\0\x13"
 JFIF_BYTES, ADOBE_BYTES = 9, 12
 
 
@@ -34,13 +37,14 @@ def walk(data: bytes) -> Parts:
         place = marker.end() + size
         if marker[0] == SCAN:
             end = following.start() if (following := MARKER.search(data, place)) else len(data)
-            yield Part(PIXELS, data[place:end], body)
+            yield Part(PIXELS, data[place:end], body, is_stream=True)
             place = end
         elif kind < APP0 or (kind, title, len(body)) == (APP14, b"Adobe", ADOBE_BYTES):
             yield Part(PIXELS, body, kind)
             if kind in FRAMES and body[5] > 3:
                 yield Part(CHANNELS)
         elif (kind, title) == (APP0, b"JFIF") and len(rest) >= JFIF_BYTES:
+            yield from pixel_shape(*struct.unpack_from(">HH", rest, 3))
             yield from leftover(rest[JFIF_BYTES + 3 * rest[7] * rest[8] :])  # after a thumbnail
         elif (kind, title) == (APP1, b"Exif"):
             yield from tags.exif(body)
@@ -50,16 +54,19 @@ def walk(data: bytes) -> Parts:
             pieces[title].append(rest)
         elif (kind, title) == (APP2, b"MPF") and (later := later_pictures(rest)):
             for start, length, is_preview in later:
-                if is_preview and data.startswith(START, start := place - len(rest) + start):
+                start += place - len(rest)
+                preview = data[start : start + length].rstrip(b"\0\xff") if is_preview else b""
+                if preview.startswith(START) and preview.endswith(END):
                     ledger.take(start, length)
         elif kind == COMMENT:
             yield Part("comment", body)
-        elif (kind, title) != (APP0, b"JFXX"):  # which is a thumbnail
+        elif kind != APP0 or not body.startswith(THUMBNAILS):
             yield unknown(body, marker[0])
     if pieces[PROFILE]:  # each begins with its number, and their count
         yield from profile(b"".join(piece[2:] for piece in sorted(pieces[PROFILE])))
     yield from blocks.resources(b"".join(pieces[PHOTOSHOP]))
-    if marker:
-        yield from leftover(data[place : marker.start()])
-    ledger.take(0, marker.end() if marker else place)
+    if not marker:
+        raise ValueError("it has no end")
+    yield from leftover(data[place : marker.start()])
+    ledger.take(0, marker.end())
     yield from ledger.rest()

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from fractions import Fraction
 from typing import NamedTuple
 
 from sightword.pictures import tones
@@ -27,12 +28,14 @@ HINTS = {
     "edits": rb"camera-raw-settings|darktable",
 }
 HINT_BYTES = 2048
+MOST_READINGS = 4  # of a file's length; pointers that all lead to one place could take hours
 
 
 class Part(NamedTuple):
     name: str  # `PIXELS`, or what a report calls the item; never any of its value
     value: bytes = b""
     key: object = None  # tells apart equal values that mean different things
+    is_stream: bool = False  # these are compressed pixels, and not a header of theirs
 
 
 Parts = Iterator[Part]
@@ -63,16 +66,26 @@ def code_points(primaries: int, transfer: int) -> Parts:
         yield Part(COLOUR, key=(primaries, transfer))
 
 
+def pixel_shape(across: int | Fraction, down: int | Fraction) -> Parts:
+    """A resolution is disposable, but unequal ones stretch the picture, as in a fax."""
+    if across and down and across != down:
+        yield Part("pixel shape", str(Fraction(across, down)).encode())
+
+
 class Ledger:
     """For formats that point to their parts: keeps account of the bytes that were reached."""
 
     def __init__(self, data: bytes) -> None:
         self.data = data
         self._spans: list[tuple[int, int]] = []
+        self._allowance = MOST_READINGS * len(data)
 
     def take(self, start: int, size: int) -> bytes:
         if not 0 <= start <= start + size <= len(self.data):
             raise EOFError
+        self._allowance -= max(1, size)
+        if self._allowance < 0:
+            raise ValueError("its parts overlap")
         self._spans.append((start, start + size))
         return self.data[start : start + size]
 

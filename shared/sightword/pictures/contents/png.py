@@ -13,6 +13,7 @@ from sightword.pictures.contents.parts import (
     Parts,
     code_points,
     leftover,
+    pixel_shape,
     profile,
     unknown,
 )
@@ -27,7 +28,8 @@ from sightword.pictures.readers.png import (
 )
 
 END = b"\0\0\0\0IEND\xaeB`\x82"
-DISPOSABLE = {b"sRGB": 1, b"pHYs": 9}  # with their lengths; the latter is the resolution
+COLOUR_TYPE, INDEXED = 25, 3  # its place in the file, and the one that needs a palette
+FULL_RANGE = b"\0\1"  # and RGB, at the end of a cICP chunk
 AS_SRGB = {
     b"gAMA": struct.pack(">I", 45455),
     b"cHRM": struct.pack(">8I", 31270, 32900, 64000, 33000, 30000, 60000, 15000, 6000),
@@ -45,8 +47,10 @@ def walk(data: bytes) -> Parts:
     end, timing = SIGNATURE, []
     for start, kind, end in chunks(data):
         body = data[start + 8 : end - 4]
-        if kind in PICTURE_CHUNKS:
-            yield Part(PIXELS, body, kind)
+        if kind == b"PLTE" and data[COLOUR_TYPE] != INDEXED:
+            yield unknown(body, kind)
+        elif kind in PICTURE_CHUNKS:
+            yield Part(PIXELS, body, kind, is_stream=kind in (b"IDAT", b"fdAT"))
             if kind == b"IHDR" and body[8] > 8:
                 yield Part(DEPTH)
             elif kind in (b"acTL", b"fcTL"):
@@ -57,9 +61,12 @@ def walk(data: bytes) -> Parts:
             yield from _text(kind, body)
         elif kind == b"cICP":
             yield from code_points(body[0], body[1])
+            yield from [Part(COLOUR, body[2:], kind)] * (body[2:] != FULL_RANGE)
+        elif (kind, len(body)) == (b"pHYs", 9):
+            yield from pixel_shape(*struct.unpack_from(">II", body))
         elif kind in AS_SRGB:
             yield from [Part(COLOUR, body, kind)] * (body != AS_SRGB[kind])
-        elif DISPOSABLE.get(kind) != len(body):
+        elif (kind, len(body)) != (b"sRGB", 1):
             yield unknown(body, kind)
     if timing:
         yield Part(TIMING, b"".join(timing))

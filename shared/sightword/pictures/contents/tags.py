@@ -15,6 +15,7 @@ from sightword.pictures.contents.parts import (
     Ledger,
     Part,
     Parts,
+    pixel_shape,
     profile,
 )
 from sightword.pictures.readers.tiff import ALPHA, DIRECTORIES, PREMULTIPLIED
@@ -31,11 +32,13 @@ PIECES = {273: 279, 324: 325, 513: 514}  # the places of strips, tiles or a JPEG
 # How the pixels are laid out and compressed. In an EXIF block these say nothing.
 CODING = {254, 256, 257, 258, 259, 262, 266, 277, 278, 284, 292, 293, 317, 320, 322, 323, 338, 339}
 CODING |= {347, 529, 530, 531, 532}
+RESOLUTION = 282, 283  # across, and down
 DISPOSABLE = {
     *PIECES,
     *PIECES.values(),
     Tag.ORIENTATION,  # the pixels are the same whichever way up
-    *(282, 283, 296, 297, 40962, 40963),  # resolution, the page's number, and pixel dimensions
+    *RESOLUTION,
+    *(296, 297, 40962, 40963),  # its unit, the page's number, and pixel dimensions
     *(36864, 37121, 37122, 40960),  # versions of EXIF, and details of compression
     *(59932, 59933),  # the padding that Windows leaves
 }
@@ -55,10 +58,10 @@ NAME_OF = {tag: name for name, tags in NAMES.items() for tag in tags}
 
 
 def walk_tiff(data: bytes) -> Parts:
-    ledger, page = _opened(data), 0
+    ledger, page, width = _opened(data), 0, 0
     for directory in islice(directories(data), DIRECTORIES):
         # A file that has only a thumbnail in front keeps its picture where this does not look.
-        if page and directory.number(Tag.SUBFILE_TYPE) == 1:
+        if directory.number(Tag.SUBFILE_TYPE) == 1 and directory.number(Tag.WIDTH) < width:
             yield from _disposable_pixels(_tags(ledger, directory, ("thumbnail",)))
             continue
         if directory.number(Tag.SUBFILE_TYPE) & ~2 or Tag.SUBDIRECTORIES in directory:
@@ -70,7 +73,7 @@ def walk_tiff(data: bytes) -> Parts:
         colours = directory.number(Tag.SAMPLES, 1) - has_alpha
         if colours != PLAIN_COLOURS.get(directory.number(Tag.PHOTOMETRIC)):
             yield Part(CHANNELS)
-        page += 1
+        page, width = page + 1, directory.number(Tag.WIDTH)
     yield from (part for part in ledger.rest() if not STALE_HEADER.fullmatch(part.value))
 
 
@@ -109,7 +112,8 @@ def _tags(ledger: Ledger, directory: Directory, place: tuple[object, ...]) -> Pa
             (at,) = struct.unpack_from(order + directory.pointer, ledger.data, at)
         raw = ledger.take(at, size)
         if is_usual and tag in BLOCKS:
-            yield from BLOCKS[tag](raw)
+            for part in BLOCKS[tag](raw):  # those of the first page compare with other formats'
+                yield part._replace(key=(place, part.key)) if place[0] else part
             continue
         if TYPES[kind] == "s":
             value = raw.rstrip(b"\0 ") if kind == TEXT else raw
@@ -127,9 +131,13 @@ def _tags(ledger: Ledger, directory: Directory, place: tuple[object, ...]) -> Pa
             yield Part(PIXELS, value, tag)
         elif tag not in DISPOSABLE and (tag != COLOUR_SPACE or value not in (b"1", b"65535")):
             yield Part(NAME_OF.get(tag, "tags"), value, (place, tag))
+    if place[-1] != "thumbnail" and is_usual:
+        resolution = [n for tag in RESOLUTION for n in numbers.get(tag, [])[:1]]
+        if len(resolution) == 2 and all(isinstance(n, int | Fraction) for n in resolution):
+            yield from pixel_shape(*resolution)
     for starts, sizes in PIECES.items():
         for start, size in zip(numbers.get(starts, []), numbers.get(sizes, []), strict=True):
-            yield Part(PIXELS, ledger.take(start, size))
+            yield Part(PIXELS, ledger.take(start, size), is_stream=True)
 
 
 def _number(value: int, divisor: int | None = None) -> Any:

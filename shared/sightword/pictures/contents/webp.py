@@ -29,7 +29,7 @@ def _chunks(data: bytes) -> Parts:
         kind, size = struct.unpack_from("<4sI", data, place)
         body, place = data[place + 8 : place + 8 + size], place + 8 + size + size % 2
         if kind in (b"VP8 ", b"VP8L", b"ALPH"):
-            yield Part(PIXELS, body, kind)
+            yield Part(PIXELS, body, kind, is_stream=True)
         elif kind == b"ANMF":
             timing.append(body[12:15])
             yield Part(PIXELS, body[:FRAME_HEADER], kind)
