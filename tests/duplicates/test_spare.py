@@ -9,10 +9,10 @@ from hypothesis import HealthCheck, given, settings
 from PIL import Image, ImageCms, ImageDraw, ImageEnhance, ImageFilter
 
 from benchmarks.copies import opened, saved
-from sightword.duplicates import lineage, originals
+from sightword.duplicates import lineage, originals, ranking
 from tests.duplicates.judging import CAT, ORIGINAL, judged, spare
-from tests.pictures.adding import enriched, exif, with_segment, xmp
-from tests.pictures.making import DISPLAY_P3, in_hdr
+from tests.pictures.adding import enriched, exif, with_height, with_segment, xmp
+from tests.pictures.making import DISPLAY_P3, in_hdr, oriented
 
 LANCZOS = Image.Resampling.LANCZOS
 SMALL = opened(ORIGINAL).resize((270, 180), LANCZOS)
@@ -78,6 +78,63 @@ def test_a_small_copy_is_not_spare_if_it_shows_the_faintest_mark(collection):
     files = {"same": CAT, "marked": Image.fromarray(marked)}
     files = {name: saved(each.resize((180, 120), LANCZOS), "PNG") for name, each in files.items()}
     assert spare(judged(collection, files | {"large": saved(CAT, "PNG")})) == {"same"}
+
+
+@pytest.mark.parametrize("options", [{"format": "PNG"}, {"quality": 95}])
+@pytest.mark.parametrize(
+    ("place", "levels"),
+    [
+        (np.s_[90:91, 60:200], (20, -10, 0)),  # a line of the same brightness
+        (np.s_[40:140, 60:200], (5, -2, -2)),  # a tint
+        (np.s_[64:128, 64:128], 3),  # whole blocks
+        (np.s_[177:180, 100:108], 6),  # below the last whole block
+    ],
+)
+def test_every_channel_and_pixel_of_a_copy_must_follow(collection, place, levels, options):
+    marked = np.array(SMALL, int)
+    marked[place] += levels
+    files = {"same": SMALL, "marked": Image.fromarray(marked.clip(0, 255).astype(np.uint8))}
+    files = {name: saved(each, **options) for name, each in files.items()}
+    assert spare(judged(collection, files | {"original": ORIGINAL})) == {"same"}
+
+
+@pytest.mark.parametrize("subsampling", [0, 1, 2])
+@pytest.mark.parametrize("orientation", [3, 6, 8])
+def test_a_copy_that_is_stored_turned_is_spare(collection, monkeypatch, orientation, subsampling):
+    monkeypatch.setattr(lineage, "TILE", 256)
+    turned = SMALL.rotate({3: 180, 6: 90, 8: 270}[orientation], expand=True)
+    copy = saved(turned, subsampling=subsampling, exif=oriented(orientation))
+    assert spare(judged(collection, {"original": ORIGINAL, "copy": copy})) == {"copy"}
+
+
+@pytest.mark.parametrize("format", ["WEBP", "AVIF"])
+def test_a_lossy_file_whose_rounding_is_unknown_is_not_spare(collection, format):
+    grains = np.random.default_rng(0).normal(0, 2, (2, CAT.height, CAT.width, 3))
+    shots = [Image.fromarray((CAT + grain).clip(0, 255).astype(np.uint8)) for grain in grains]
+    files = {"first": saved(shots[0], quality=95), "second": saved(shots[1], format, quality=85)}
+    assert len(found := judged(collection, files)) == 2 and not spare(found)
+
+
+@pytest.mark.parametrize("radius", [0.3, 0.4, 0.5])
+def test_a_download_is_not_spare_beside_a_smoothed_export(collection, radius):
+    webp = saved(CAT, "WEBP", quality=60)
+    smooth = saved(opened(webp).filter(ImageFilter.GaussianBlur(radius)), "PNG")
+    assert "webp" not in spare(judged(collection, {"webp": webp, "smooth": smooth}))
+
+
+def test_a_copy_with_rows_that_are_not_shown_is_not_spare(collection):
+    (tall := CAT.resize((270, 260))).paste(SMALL)
+    files = {"original": ORIGINAL, "copy": with_height(saved(tall), SMALL.height)}
+    assert judged(collection, files)["copy"].why == "has its own unread data"
+
+
+def test_only_the_worse_of_two_is_put_to_the_proof(collection, monkeypatch):
+    asked, ask = [], ranking.would_be_lost
+    monkeypatch.setattr(
+        ranking, "would_be_lost", lambda *pair: asked.append(pair[1].name) or ask(*pair)
+    )
+    judged(collection, {"original": ORIGINAL, "copy": saved(SMALL)})
+    assert asked == ["copy"]
 
 
 def test_a_picture_too_large_to_hold_is_still_compared_at_full_size(collection, monkeypatch):

@@ -5,10 +5,12 @@ from a compressed picture still shows that picture's blocks, even after a crop o
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import product
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import pairwise, product
+from typing import Literal, NamedTuple
 
 import cv2
 import numpy as np
@@ -17,7 +19,7 @@ from numpy.typing import ArrayLike
 from sightword.duplicates.copies import in_pixels
 from sightword.duplicates.originals import BLOCK, Box, Lattice, Original
 from sightword.duplicates.overlay import UNMOVED, corners, warped, zoom_of
-from sightword.duplicates.resizing import resizings
+from sightword.duplicates.resizing import RESIZINGS
 
 PATCH = 384  # pixels across the part that is examined, in the finer of the two
 MARGIN = 8  # pixels around it, for the filters
@@ -36,18 +38,33 @@ TILE = 2048  # pixels across the parts in which a whole picture is examined, in 
 # whole picture, where another shot's grain has more, and in any one block.
 OWN_GRAIN, OWN_MARK = 0.15, 4.0
 SATURATED = 25  # times as much, where a clipped colour has changed the brightness
+SOFTENED = 0.25  # of the detail of colour, which a JPEG loses by halving it and spreading it again
+LARGEST_BLOCK = 4 * BLOCK  # pixels across a block of colour
 
+_YCC = np.array([(0.299, 0.587, 0.114), (-0.1687, -0.3313, 0.5), (0.5, -0.4187, -0.0813)], "f")
+_EXACT = Lattice(np.full((BLOCK, BLOCK), ROUNDING, "f"), (0, 0))
 _COSINES = cv2.dct(np.eye(BLOCK, dtype=np.float32), flags=cv2.DCT_ROWS)
 _DCT = np.kron(_COSINES, _COSINES)
 
 
-class Overlaid(NamedTuple):
+Lay = Callable[[np.ndarray], np.ndarray]  # puts a plane of one picture over the other
+
+
+@dataclass
+class Overlaid:
     """The brightness of a part of one picture, cut at its blocks, and the other's laid over it."""
 
     own: np.ndarray
     colours: np.ndarray  # its own, in RGB
-    other: np.ndarray
-    resized: np.ndarray | None = None  # the other, resized in the likeliest way
+    theirs: np.ndarray  # the other's, in RGB and not yet laid over it
+    warp: Lay
+    resize: Lay | None = None  # the likeliest single way
+    resized: np.ndarray | None = None  # the other, resized in the likeliest way or blend of ways
+    gain: float = 1.0  # of that blend; it is fitted to the detail alone
+
+    @cached_property
+    def other(self) -> np.ndarray:
+        return self.warp(_luma(self.theirs))
 
     @property
     def source(self) -> np.ndarray:
@@ -69,21 +86,35 @@ def overlaid(own: Original, other: Original, affine: np.ndarray) -> Overlaid | N
     return None if extent.min() < LEAST_PATCH else _laid(own, other, affine, corner, extent)
 
 
-def follows_from(copy: Original, source: Original) -> bool:
-    """Whether resizing and rounding the source gives the copy, in every block and at full size."""
+def follows_from(copy: Original, source: Original, *, roughly: bool = False) -> bool:
+    """Whether resizing and rounding the source gives the copy, in every block and at full size.
+
+    `roughly` asks only about the detail of its brightness, which is enough to raise a doubt.
+    """
     affine = in_pixels(UNMOVED, source.size, copy.size)
-    origin = np.array(copy.lattice.origin if copy.lattice else (0, 0))
-    side = BLOCK * math.ceil(TILE * min(1, zoom_of(affine)) / BLOCK)
+    zoom, lattice, tiles = zoom_of(affine), copy.lattice or _EXACT, []
     # Both may have been made from a third, which the source's own rounding then hides a little.
-    slack, tiles = _rounding_of(source, zoom_of(affine)).clip(max=_steps(copy) / 2), []
-    for corner in product(*map(range, origin, np.subtract(copy.size, BLOCK - 1), (side, side))):
-        extent = np.subtract(copy.size, corner).clip(max=side)
-        pair = _laid(copy, source, affine, np.array(corner), extent)
-        errors = _unexplained(_spectra(pair.own), _spectra(pair.source), _steps(copy), slack)
-        tiles.append(np.where(_are_saturated(pair.colours), errors / SATURATED, errors))
-        if tiles[-1].max() > OWN_MARK:
+    slack = _rounding_of(source, zoom).clip(max=_steps(copy) / 2)
+
+    def in_detail(pair: Overlaid, corner: ArrayLike) -> np.ndarray:
+        x, y = np.subtract(lattice.origin, corner) % BLOCK
+        own, other = _spectra(pair.own[y:, x:]), _spectra(pair.source[y:, x:])
+        errors = _unexplained(own, other, _steps(copy), slack)
+        return np.where(_are_saturated(pair.colours[y:, x:]), errors / SATURATED, errors)
+
+    # A large picture seldom follows from a small one, and one part is enough to show it.
+    part = overlaid(copy, source, affine) if zoom > 1 and max(copy.size) > TILE / 2 else None
+    if part and in_detail(part, lattice.origin).max() > OWN_MARK:
+        return False
+    for corner, extent in _tiles(copy, TILE * min(1, zoom)):
+        pair = _laid(copy, source, affine, corner, extent)
+        tiles.append(in_detail(pair, corner))
+        if tiles[-1].max(initial=0) > OWN_MARK or (
+            not roughly and _strays(pair, copy, source, corner)
+        ):
             return False
-    return bool(tiles and np.concatenate(tiles).mean() < OWN_GRAIN)
+    errors = np.concatenate(tiles)
+    return bool(len(errors) and errors.mean() < OWN_GRAIN)
 
 
 def is_explained(pair: Overlaid, own: Original) -> bool:
@@ -153,30 +184,98 @@ def _laid(
     margin = MARGIN * max(1, 1 / zoom_of(affine))
     box = _box((low - margin).clip(0), (high + margin).clip(0, other.size))
     colours = own.patch(_box(corner, corner + extent))
-    grey, source = _luma(colours), _luma(other.patch(box))
+    theirs = other.patch(box)
+    grey, source = _luma(colours), _luma(theirs)
     onto, size = _shift(-corner) @ affine @ _shift(box[:2]), grey.shape[::-1]
+
+    def warp(onto: np.ndarray, how: int) -> Lay:
+        return lambda plane: warped(plane, onto, size, how)
+
     if not np.allclose(corners(other.size, affine), corners(own.size), atol=0.01):
-        return Overlaid(
-            grey, colours, warped(source, _refined(grey, source, onto), size, cv2.INTER_LANCZOS4)
-        )
+        onto = _refined(grey, source, onto)
+        return Overlaid(grey, colours, theirs, warp(onto, cv2.INTER_LANCZOS4))
     if own.size == other.size:
-        return Overlaid(grey, colours, warped(source, onto, size, cv2.INTER_NEAREST))
-    ways = [*resizings(source, np.subtract([low, high], box[:2]), size)]
-    resized = _likeliest(ways, grey, _steps(own))
-    return Overlaid(grey, colours, warped(source, onto, size, cv2.INTER_LANCZOS4), resized)
+        return Overlaid(grey, colours, theirs, warp(onto, cv2.INTER_NEAREST))
+    ways = [partial(way, box=np.subtract([low, high], box[:2]), size=size) for way in RESIZINGS]
+    x, y = np.subtract((own.lattice or _EXACT).origin, corner).astype(int) % BLOCK
+    planes = [way(source) for way in ways]
+    single, weights = _likeliest([plane[y:, x:] for plane in planes], grey[y:, x:], _steps(own))
+    resized = np.asarray(sum(w * plane for w, plane in zip(weights, planes, strict=True) if w))
+    smooth = warp(onto, cv2.INTER_LANCZOS4)
+    return Overlaid(grey, colours, theirs, smooth, ways[single], resized, float(weights.sum()) or 1)
 
 
-def _likeliest(ways: list[np.ndarray], target: np.ndarray, steps: np.ndarray) -> np.ndarray:
-    """Of several resizings, the one or the blend that leaves least of `target` unexplained."""
+def _tiles(picture: Original, side: float) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The corner and extent of each, row by row. They cover it all, and meet between blocks."""
+    step, spans = LARGEST_BLOCK * math.ceil(side / LARGEST_BLOCK), []
+    for origin, length in zip((picture.lattices or [_EXACT])[-1].origin, picture.size, strict=True):
+        spans.append(pairwise([0, *range(origin + step, length - LARGEST_BLOCK, step), length]))
+    for (top, bottom), (left, right) in product(*spans[::-1]):
+        yield np.array([left, top]), np.array([right - left, bottom - top])
+
+
+def _likeliest(
+    ways: list[np.ndarray], target: np.ndarray, steps: np.ndarray
+) -> tuple[int, np.ndarray]:
+    """The resizing that leaves least of `target` unexplained, and the weights of the best blend."""
     rows = np.flatnonzero(np.arange(len(target)) // BLOCK % (1 + target.size // PATCH**2) == 0)
     own, spectra = _spectra(target[rows]), np.stack([_spectra(way[rows]) for way in ways])
     large = np.abs(spectra.mean(axis=0)) > steps  # rounding pulls the small ones to zero
     blend = np.linalg.lstsq((spectra / steps)[:, large].T, (own / steps)[large], 1e-3)[0]
-    weights = min(
-        [*np.eye(len(ways), dtype=np.float32), blend],
-        key=lambda weights: _unexplained(own, np.tensordot(weights, spectra, 1), steps).sum(),
-    )
-    return np.asarray(sum(weight * way for weight, way in zip(weights, ways, strict=True)))
+    choices = [*np.eye(len(ways), dtype=np.float32), *[blend] * bool(blend.any())]
+    left = [_unexplained(own, np.tensordot(each, spectra, 1), steps).sum() for each in choices]
+    # Where rounding explains several, as it does in a coarse copy, the nearest is the likeliest.
+    single = np.argmin(((spectra - own) ** 2).sum(axis=(1, 2)))
+    return int(single), choices[np.argmin(left)]
+
+
+def _strays(pair: Overlaid, own: Original, source: Original, corner: np.ndarray) -> bool:
+    """Whether a block of any channel is further from the other's than rounding can have moved it.
+
+    This is looser than `_unexplained`, but sees what that cannot: colour, the mean of a block, and
+    the partial blocks at the edges.
+    """
+    clipped = (cv2.inRange(pair.colours, (1, 1, 1), (254, 254, 254)) == 0).astype(np.float32)
+    for channel, lattice in enumerate([*own.lattices, _EXACT, _EXACT, _EXACT][:3]):
+        if channel:
+            mine, other = (_channel(pixels, channel) for pixels in (pair.colours, pair.theirs))
+            other = (pair.resize or pair.warp)(other)
+        else:
+            mine, other = pair.own, pair.source
+            if pair.gain != 1:  # no resizing changes the mean
+                other = other + (1 / pair.gain - 1) * cv2.blur(other, (BLOCK + 1, BLOCK + 1))
+        if lattice.cell != (1, 1):  # as a decoder spreads them again
+            cells = _in_cells(other, lattice, corner, "edge")
+            x, y = np.subtract(corner, lattice.origin) % np.multiply(BLOCK, lattice.cell)
+            other = cv2.resize(cells, None, fx=lattice.cell[0], fy=lattice.cell[1])[y:, x:]
+            other = other[: mine.shape[0], : mine.shape[1]]
+        spectra = _blocks(_in_cells(mine - other, lattice, corner)) @ _DCT
+        allowed = lattice.steps.ravel() / 2
+        if channel and lattice is not _EXACT and source.lattices[channel:]:
+            # Both may have been made from a third, whose colours the source has blurred.
+            detail = np.abs(_blocks(_in_cells(other, lattice, corner, "edge")) @ _DCT)
+            detail[:, 0] = 0
+            allowed = allowed + SOFTENED * detail
+        errors = ((np.abs(spectra) - allowed).clip(0) ** 2).mean(axis=1)
+        is_clipped = _blocks(_in_cells(clipped, lattice, corner)).any(axis=1)
+        if (errors * math.prod(lattice.cell) > OWN_MARK * np.where(is_clipped, SATURATED, 1)).any():
+            return True
+    return False
+
+
+def _in_cells(
+    plane: np.ndarray,
+    lattice: Lattice,
+    corner: np.ndarray,
+    padding: Literal["constant", "edge"] = "constant",
+) -> np.ndarray:
+    """The mean of each cell, in whole blocks. `corner` is where the plane lies in its picture."""
+    block = np.multiply(BLOCK, lattice.cell)
+    before = (corner - lattice.origin) % block
+    after = -(before + plane.shape[::-1]) % block
+    whole = np.pad(plane, np.transpose([before, after])[::-1], padding)
+    size = np.floor_divide(whole.shape[::-1], lattice.cell).tolist()
+    return cv2.resize(whole, size, interpolation=cv2.INTER_AREA)
 
 
 def _unexplained(
@@ -207,7 +306,7 @@ def _rounding_of(picture: Original, zoom: float) -> np.ndarray:
 
 
 def _steps(picture: Original) -> np.ndarray:
-    return picture.lattice.steps.ravel()[1:] if picture.lattice else np.full(63, ROUNDING, "f")
+    return (picture.lattice or _EXACT).steps.ravel()[1:]
 
 
 def _refined(target: np.ndarray, source: np.ndarray, onto: np.ndarray) -> np.ndarray:
@@ -233,6 +332,10 @@ def _blocks(plane: np.ndarray) -> np.ndarray:
 
 def _luma(pixels: np.ndarray) -> np.ndarray:
     return cv2.cvtColor(pixels.astype(np.float32), cv2.COLOR_RGB2GRAY)
+
+
+def _channel(pixels: np.ndarray, channel: int) -> np.ndarray:
+    return cv2.transform(pixels.astype(np.float32), _YCC[channel, None])
 
 
 def _shift(by: ArrayLike) -> np.ndarray:

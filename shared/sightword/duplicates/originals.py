@@ -22,10 +22,11 @@ Box = tuple[int, int, int, int]  # x, y, width and height
 
 
 class Lattice(NamedTuple):
-    """How a JPEG's brightness was rounded, as it lies in the upright picture."""
+    """How a channel of a JPEG was rounded, as it lies in the upright picture."""
 
     steps: np.ndarray  # (8, 8): for each frequency of a block
     origin: tuple[int, int]  # the corner of the first whole block
+    cell: tuple[int, int] = (1, 1)  # the pixels across and down that share one value
 
 
 class Original(File):
@@ -40,9 +41,9 @@ class Original(File):
         picture = self._decode(side)
         self.pixels, self.size = picture.pixels, (picture.width, picture.height)
         self.extras = picture.extras
-        self.lattice = (
-            _lattice(self.data, record.id, self.size) if picture.format == "JPEG" else None
-        )
+        # Of its brightness, and then of its blue and red.
+        self.lattices = _lattices(data, record.id, self.size) if picture.format == "JPEG" else []
+        self.lattice = next(iter(self.lattices), None)
 
     @cached_property
     def unconverted(self) -> "Original":
@@ -70,12 +71,16 @@ class Original(File):
         return self._decode(max(width, height), region=box).pixels
 
 
-def _lattice(data: bytes, name: str, size: tuple[int, int]) -> Lattice | None:
+def _lattices(data: bytes, name: str, size: tuple[int, int]) -> list[Lattice]:
     with opened(data, name) as reader:
         assert isinstance(reader, Jpeg)
-        tables, turn = reader.image.quantization, TURNS[reader.orientation]
-    if not tables:
-        return None
-    steps = np.array(tables[min(tables)], np.float32).clip(1).reshape(BLOCK, BLOCK)
-    origin = size[0] % BLOCK * turn.flip_x, size[1] % BLOCK * turn.flip_y
-    return Lattice(steps.T if turn.swap else steps, origin)
+        image, turn, lattices = reader.image, TURNS[reader.orientation], list[Lattice]()
+        _, most_across, most_down, _ = image.layer[0]
+        for _, across, down, table in image.layer[:3]:
+            if table not in image.quantization:
+                return []
+            steps = np.array(image.quantization[table], np.float32).clip(1).reshape(BLOCK, BLOCK)
+            x, y = turn.size((max(1, most_across // across), max(1, most_down // down)))
+            origin = size[0] % (BLOCK * x) * turn.flip_x, size[1] % (BLOCK * y) * turn.flip_y
+            lattices.append(Lattice(steps.T if turn.swap else steps, origin, (x, y)))
+    return lattices

@@ -35,7 +35,7 @@ def ranked(
     for file, (member, *_) in enumerate(files.twins):
         tick()
         for group in files.nearest(file, groups[-RECENT:]):
-            relation, _ = files.compared(group[0], file)
+            relation = files.compared(group[0], file)
             if relation.edit != OTHER_CONTENT:
                 may_lead = member.holding is files.twins[group[0]][0].holding
                 group.insert(0 if may_lead and total(relation.evidence) < 0 else len(group), file)
@@ -57,7 +57,8 @@ class _Files:
 
     def __init__(self, twins: list[list[Member]], examiner: Examiner) -> None:
         self.twins, self._examiner = twins, examiner
-        self._compared: dict[tuple[int, int], tuple[Relation, str | None]] = {}
+        self._compared: dict[tuple[int, int], Relation] = {}
+        self._lost: dict[tuple[int, int], str | None] = {}
         self._decoded: dict[int, Original | None] = {}  # the latest used comes last
         self._likenesses: dict[int, np.ndarray] = {}
 
@@ -67,19 +68,32 @@ class _Files:
         own = self._likeness(file)
         return nsmallest(TRIES, groups, lambda g: cv2.norm(own, self._likeness(g[0]), cv2.NORM_INF))
 
-    def compared(self, a: int, b: int) -> tuple[Relation, str | None]:
-        """How A stands to B, and what would be lost with B."""
+    def compared(self, a: int, b: int) -> Relation:
+        """How A stands to B."""
         if (a, b) not in self._compared:
             x, y = self._original(a), self._original(b)
-            with suppress(InvalidRequest):  # a closer reading can fail where the first did not
-                if x and y:
-                    forth = relate(x, y, self._examiner.placed(self.twins[a][0], self.twins[b][0]))
-                    back = forth.reversed()
-                    self._compared[a, b] = forth, forth.edit or would_be_lost(x, y, forth)
-                    self._compared[b, a] = back, back.edit or would_be_lost(y, x, back)
-            if (a, b) not in self._compared:
-                return Relation({Merit.BYTES: bool(x) - bool(y)}, UNREAD), UNREAD
+            if not (x and y):
+                return Relation({Merit.BYTES: bool(x) - bool(y)}, UNREAD)
+            try:
+                forth = relate(x, y, self._examiner.placed(self.twins[a][0], self.twins[b][0]))
+            except InvalidRequest:  # a closer reading can fail where the first did not
+                return Relation({}, UNREAD)
+            self._compared[a, b], self._compared[b, a] = forth, forth.reversed()
+            if total(forth.evidence) >= 0:  # it is likely to be asked, and both are decoded now
+                self.lost(a, b)
         return self._compared[a, b]
+
+    def lost(self, best: int, copy: int) -> str | None:
+        """What would go with the copy."""
+        if (relation := self.compared(best, copy)).edit:
+            return relation.edit
+        if (best, copy) not in self._lost:
+            x, y = self._original(best), self._original(copy)
+            self._lost[best, copy] = UNREAD
+            with suppress(InvalidRequest):
+                if x and y:
+                    self._lost[best, copy] = would_be_lost(x, y, relation)
+        return self._lost[best, copy]
 
     def described(self, best: int, *others: int, tick: Callable[[], None]) -> list[Copy]:
         first, *rest = self.twins[best]
@@ -87,7 +101,7 @@ class _Files:
         group = [_copy(member, "identical", SAME_BYTES, info) for member in rest]
         for file in others:
             tick()
-            relation, loss = self.compared(best, file)
+            relation, loss = self.compared(best, file), self.lost(best, file)
             merits.update(relation.merits()[:MOST_REASONS])
             kind: Kind = "edited" if relation.edit else "resized"
             for member in self.twins[file]:

@@ -13,7 +13,7 @@ from sightword.duplicates.overlay import UNMOVED
 from sightword.duplicates.remnants import is_remnant
 from sightword.duplicates.residual import NOWHERE, residual
 from sightword.errors import InvalidRequest
-from sightword.pictures.contents.parts import CHANNELS, COLOUR, DEPTH
+from sightword.pictures.contents.parts import CHANNELS, COLOUR, DEPTH, UNREAD
 
 DESCENT = {Merit.EARLIER, Merit.UNBLOCKED, Merit.DETAIL, Merit.FORMAT}
 SLIGHT = 0.2  # evidence that is noise
@@ -75,6 +75,8 @@ def would_be_lost(best: Original, copy: Original, relation: Relation) -> str | N
         return f"this {copy.record.format} file may hold more than pixels"
     if own := {*copy.contents.beyond(best.contents), *(copy.extras - best.extras)}:
         return f"has its own {', '.join(sorted(own))}"
+    if copy.contents.coded != best.contents.coded and copy.has_surplus:
+        return f"has its own {UNREAD}"
     copy, best = _in_one_space(copy, best)
     are_alike = np.array_equal(copy.pixels, best.pixels)
     if are_alike and best.has_pixels_of(copy):
@@ -82,25 +84,19 @@ def would_be_lost(best: Original, copy: Original, relation: Relation) -> str | N
     # What follows sees only the first frame, opaque and in 8-bit RGB.
     if copy.extras or copy.contents.named(DEPTH, CHANNELS) or copy.frame_count > 1:
         return "may differ in its depth, channels or later frames"
-    if not (_is_converted(copy, best, relation) or lineage.follows_from(copy, best)):
+    if not lineage.follows_from(copy, best):
         return "has detail of its own"
     return None if are_alike or _came_later(copy, best, relation) else "may be the original"
-
-
-def _is_converted(copy: Original, best: Original, relation: Relation) -> bool:
-    """To lossy WebP or AVIF. Those do not tell how they were rounded, so `residual` must do."""
-    is_lossy = copy.record.format in ("WEBP", "AVIF") and b"VP8L" not in copy.data
-    is_seen_whole = copy.size == best.size == copy.pixels.shape[1::-1]
-    is_senior = total(relation.of({Merit.EARLIER, Merit.UNBLOCKED})) < -SOME
-    return is_lossy and is_seen_whole and total(relation.of({Merit.FORMAT})) > 0 and not is_senior
 
 
 def _came_later(copy: Original, best: Original, relation: Relation) -> bool:
     """An original can follow from its copy too, if that was enlarged or saved more finely."""
     if math.prod(copy.size) < math.prod(best.size):
-        return total(relation.of({Merit.DETAIL})) > SLIGHT and not lineage.follows_from(best, copy)
-    is_sure = relation.evidence.get(Merit.EARLIER, 0) > SURE
-    return total(relation.of(DESCENT)) > SOME and (is_sure or not lineage.follows_from(best, copy))
+        seems_later, is_sure = total(relation.of({Merit.DETAIL})) > SLIGHT, False
+    else:
+        seems_later = total(relation.of(DESCENT)) > SOME
+        is_sure = relation.evidence.get(Merit.EARLIER, 0) > SURE
+    return seems_later and (is_sure or not lineage.follows_from(best, copy, roughly=True))
 
 
 def _in_one_space(a: Original, b: Original) -> tuple[Original, Original]:
