@@ -224,7 +224,11 @@ def times(folder: Path, options: argparse.Namespace) -> None:
         ]
         for kind, ms in now.items()
     ]
-    print(markdown(["query", "ms", *(["ms in 0.1.0", "ratio"] if before else [])], rows))
+    print(
+        markdown(
+            ["query", "ms", *([f"ms in {options.before.name}", "ratio"] if before else [])], rows
+        )
+    )
 
 
 def main() -> None:

@@ -41,7 +41,9 @@ class Searchers:
             self._glancing.add(glance)
             glance.add_done_callback(self._glancing.discard)
             hits = glance.result()
-            if query.quick or not any(hit.provisional for hit in hits):
+            # Only hits say whether a glance settled it, and `min_confidence` may have left none.
+            is_unknown = not hits and bool(query.min_confidence)
+            if query.quick or not (is_unknown or any(hit.provisional for hit in hits)):
                 return hits
             with self._waiting():
                 self._closer_looks.acquire()

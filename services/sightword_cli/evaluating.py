@@ -128,6 +128,8 @@ def _print_scores(result: "Evaluation", title: str, rows: "Mapping[str, Scores]"
         "top_1": ("top-1", ".3f"),
         "verified": ("verified", ".3f"),
         "wrong_match": ("wrong match", ".3f"),
+        "calibration_error": ("ECE", ".3f"),
+        "recall_at_98": ("R@98%", ".3f"),
         "top_k": (f"top-{result.k}", ".3f"),
         "map": ("mAP", ".4f"),
         "precision": (f"P@{result.k}", ".3f"),

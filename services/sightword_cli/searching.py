@@ -21,7 +21,19 @@ if TYPE_CHECKING:
 SOURCES = 20  # the first hits are shown with their files, which takes a look-up each
 AHEAD = 8  # queries under way for each core; Ctrl-C waits for no more
 HOUSEKEEPING = ("hidden", "sidecar")  # reasons to skip what nobody takes for a picture
-COLUMNS = ("rank", "id", "verdict", "score", "inliers", "page", "thing")
+# Programs may read these by position, so a new one goes last.
+COLUMNS = (
+    "query",
+    "rank",
+    "id",
+    "verdict",
+    "score",
+    "inliers",
+    "page",
+    "thing",
+    "error",
+    "confidence",
+)
 
 Images = Annotated[
     list[str] | None,
@@ -62,6 +74,10 @@ def search(
     ] = None,
     mode: options.Mode = "match",
     limit: Annotated[int, typer.Option(metavar="N", help="How many hits to give.")] = 10,
+    min_confidence: Annotated[
+        str | None,  # a text, so that "80%" gets the library's advice
+        typer.Option(metavar="P", help="Leave out hits with a lower confidence, from 0 to 1."),
+    ] = None,
     region: Annotated[
         str | None, typer.Option(metavar="X,Y,W,H", help="Search for this part only, in pixels.")
     ] = None,
@@ -88,7 +104,7 @@ def search(
         raise typer.BadParameter("give --csv or --json, not both")
     box = None if region is None else _region(region)
     fields = {"mode": mode, "limit": limit, "region": box, "text": text, "quick": quick}
-    query = checked(Query, filter=filters or [], **fields)
+    query = checked(Query, filter=filters or [], min_confidence=min_confidence, **fields)
     names = [*_files(images or [], session), *(Name(id, is_stored=True) for id in ids or [])]
     asked = [name for name in names if not name.skipped]
     if draw:
@@ -109,7 +125,7 @@ def search(
             elif draw and not answer.skipped:
                 _draw_things(collection, answer, draw)
             if csv:
-                output.csv([*[("query", *COLUMNS, "error")] * (number == 0), *_rows(answer)])
+                output.csv([*[COLUMNS] * (number == 0), *_rows(answer)])
             elif session.json:
                 output.json(_as_json(answer))
             elif answer.skipped or not answer.error:
@@ -277,11 +293,9 @@ def _as_json(answer: Answer) -> object:
 
 
 def _rows(answer: Answer) -> list[Sequence[object]]:
-    rows: list[Sequence[object]] = [
-        (answer.title, rank, *(getattr(hit, name) for name in COLUMNS[1:]), None)
-        for rank, hit in enumerate(answer.hits, 1)
-    ]
-    return rows or [(answer.title, *[None] * len(COLUMNS), answer.error)]
+    shared: dict[str, object] = {"query": answer.title, "error": answer.error}
+    rows = [dict(hit, rank=rank, **shared) for rank, hit in enumerate(answer.hits, 1)]
+    return [[row.get(name) for name in COLUMNS] for row in rows or [shared]]
 
 
 def _region(text: str) -> list[float]:
@@ -295,9 +309,11 @@ def _region(text: str) -> list[float]:
 def _verdict(collection: "Collection", hits: "list[Hit]", query: "Query") -> str:
     if not hits and not (status := collection.status()).images:
         return f'no match: the collection "{status.name}" in {status.location} is empty'
+    if not hits and query.min_confidence:
+        return f"no hit has a confidence of {query.min_confidence:g} or more"
     if not hits:
         return "no match"
-    if query.text or query.mode == "similar":
+    if not query.is_judged:
         return output.counted(len(hits), "similar picture")
     if found := sum(hit.verdict != "similar" for hit in hits):
         things = len({hit.thing for hit in hits} - {None})
@@ -328,11 +344,25 @@ def _print_hits(collection: "Collection", hits: "list[Hit]") -> None:
         return "  ".join(filter(None, notes))
 
     rows = [
-        (rank, f"{hit.score:.3f}", hit.verdict, hit.inliers or "-", hit.id, details(rank, hit))
+        {
+            "#": rank,
+            "score": f"{hit.score:.3f}",
+            "verdict": hit.verdict,
+            "confidence": _confidence(hit),
+            "points": hit.inliers or "-",
+            "id": hit.id,
+            "": details(rank, hit),
+        }
         for rank, hit in enumerate(hits, 1)
     ]
     if rows:
-        output.table(("#", "score", "verdict", "points", "id", ""), rows)
+        headings = [heading for heading, cell in rows[0].items() if cell is not None]
+        output.table(headings, ([row[heading] for heading in headings] for row in rows))
+
+
+def _confidence(found: "Hit | Comparison") -> str | None:
+    """Rounded down, so that only a certainty reads as 1, and `--min-confidence` keeps the hit."""
+    return None if found.confidence is None else f"{found.confidence:.4f}"[:-1]
 
 
 def _print_comparison(comparison: "Comparison", second: str) -> None:
@@ -342,6 +372,7 @@ def _print_comparison(comparison: "Comparison", second: str) -> None:
     output.fields(
         [
             ("verdict", "no match" if comparison.verdict == "similar" else comparison.verdict),
+            ("confidence", _confidence(comparison)),
             ("score", f"{comparison.score:.3f}"),
             ("points", comparison.inliers),
             ("mirrored", "yes" if comparison.mirrored else None),

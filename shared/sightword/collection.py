@@ -125,14 +125,16 @@ class Collection(Primitives):
         filter: Filters = None,
         text: str | None = None,
         quick: bool = False,
+        min_confidence: float | None = None,
     ) -> list[Hit]:
         """Rank the stored pictures against an image, the stored picture `id`, or a `text`.
 
         Several examples are combined in `similar` mode. `filter` is a mapping from a metadata key
         to a value or a list of values, or expressions such as `"price<20"` and `"id^=2024/"`.
+        `min_confidence`, from 0 to 1, leaves out the hits whose `confidence` is lower.
         """
         options = {"mode": mode, "limit": limit, "region": region, "text": text, "quick": quick}
-        query = checked(Query, filter=to_filters(filter), **options)
+        query = checked(Query, filter=to_filters(filter), min_confidence=min_confidence, **options)
         images: Sequence[Any]
         images = [] if image is None else image if isinstance(image, list | tuple) else [image]
         ids = [] if id is None else [id] if isinstance(id, str) else id

@@ -117,6 +117,38 @@ def test_an_empty_collection_says_so(empty, files):
     assert "is empty" in empty("search", files / "crop.jpg")
 
 
+def test_confidence_is_shown_in_every_form(shop, files):
+    query = ("search", files / "crop.jpg")
+    first, second, *_ = shop(*query, "--json")[0]["hits"]
+    assert first["confidence"] >= 0.8 and second["confidence"] < 0.2
+    headings, row = (line.split() for line in shop(*query).splitlines()[1:3])
+    assert 0 <= round(first["confidence"] - float(row[headings.index("confidence")]), 4) < 0.001
+    headings, row, *_ = csv.reader(io.StringIO(shop(*query, "--csv")))
+    assert ",".join(headings) == "query,rank,id,verdict,score,inliers,page,thing,error,confidence"
+    assert float(row[-1]) == first["confidence"]
+
+    pair = ("compare", files / "crop.jpg", files / "shop/2.jpg")
+    shown = dict(line.split(maxsplit=1) for line in shop(*pair).splitlines())
+    assert 0.8 <= float(shown["confidence"]) <= shop(*pair, "--json")[0]["confidence"]
+
+    alike = (*query, "--mode", "similar")
+    assert "confidence" not in shop(*alike).splitlines()[1]
+    assert {row["confidence"] for row in csv.DictReader(io.StringIO(shop(*alike, "--csv")))} == {""}
+
+
+def test_a_least_confidence_holds_for_each_picture_of_a_folder(shop, files, tmp_path):
+    fill(tmp_path, {name: (files / name).read_bytes() for name in ("crop.jpg", "stranger.jpg")})
+    query = ("search", tmp_path, "--min-confidence")
+    crop, stranger = shop(*query, 0.5, "--json")
+    assert ([hit["id"] for hit in crop["hits"]], stranger["hits"]) == (["shop/2.jpg"], [])
+    assert "stranger.jpg: no hit has a confidence of 0.5 or more" in shop(*query, 0.5)
+    rows = csv.DictReader(io.StringIO(shop(*query, 0.5, "--csv")))
+    assert [row["id"] for row in rows] == ["shop/2.jpg", ""]
+    for typed in ("90", "90%"):
+        assert "from 0 to 1; for 90%, give 0.9" in shop(*query, typed, status=1)
+    assert shop(*query, 0.5, "--mode", "similar", status=1).count("only ranks") == 1
+
+
 def test_compare_draws_its_points(shop, files, tmp_path):
     pair = files / "crop.jpg", "--id", "shop/2.jpg"
     (comparison,) = shop("compare", *pair, "--draw", tmp_path / "m.png", "--json")
@@ -181,6 +213,7 @@ def test_export_and_train(shop, empty, tmp_path):
 def test_evaluate_leaves_no_collection(empty, tmp_path):
     truth, before = labelled_set(tmp_path / "s", range(3), ["both"] * 4), empty("collections")
     text = empty("evaluate", truth, "--hold-out", "--per-class", "--plot", tmp_path / "c.png")
+    assert "ECE" in text and "R@98%" in text
     assert text.startswith("9 pictures added")
     assert text.splitlines()[2].split()[1:3] == ["3", "1.000"]
     assert (tmp_path / "c.png").read_bytes().startswith(b"\x89PNG")

@@ -99,3 +99,21 @@ def test_answers_are_scored_with_their_verdicts(tmp_path):
     assert (scores.top_1, scores.verified, scores.wrong_match) == (0.5, 0.5, 2 / 5)
     with pytest.raises(InvalidRequest, match="held out"):
         evaluate([tmp_path], hold_out=True)
+
+
+def test_confidences_are_scored_with_the_queries_that_have_no_answer(tmp_path):
+    truth = labelled_set(tmp_path / "s", range(3), ["index", "query"])
+    (tmp_path / "s/absent.jpg").write_bytes(encoded(synthetic(7, (240, 180))))
+    truth.write_text(truth.read_text() + "\nabsent.jpg,absent,query")
+    (honest,) = evaluate([truth]).sets
+    assert (honest.unanswerable, honest.recall_at_98) == (1, 1)
+    assert honest.calibration_error <= 0.2
+
+    # Said to be absent, though the very file is stored: the surest first hit is now a wrong one.
+    shutil.copy(tmp_path / "s/thing0-0.jpg", tmp_path / "s/absent.jpg")
+    (fooled,) = evaluate([truth]).sets
+    assert (fooled.top_1, fooled.recall_at_98) == (1, 0)
+    assert fooled.calibration_error > 0.15
+
+    (ranked,) = evaluate([truth], mode="similar").sets
+    assert (ranked.calibration_error, ranked.recall_at_98) == (None, None)

@@ -48,6 +48,10 @@ def ids(hits):
     return [hit.id for hit in hits]
 
 
+def test_hits_by_words_have_no_confidence(driven):
+    assert {hit.confidence for hit in driven.collection.search(text="a cat")} == {None}
+
+
 def pixels(seed):
     return decode(jpeg(seed, SMALL), meaning.SIDE).pixels
 

@@ -65,7 +65,12 @@ def test_sample_files_find_their_plain_twins(library):
         for path in folder.glob(pattern):
             best = collection.search(path)[0]
             assert (best.id, best.mirrored) == (twin, False), path.name
-            assert best.verdict != "similar", path.name
+            if path.parent.name == "orientation" and best.verdict == "similar":
+                # Each has its own number printed in the middle, and must differ in that alone.
+                middle = best.width / 2, best.height / 2
+                assert np.abs(np.subtract(best.differences, middle)).max() < 75, path.name
+            else:
+                assert best.verdict != "similar", path.name
 
 
 def test_each_kind_of_file_finds_its_plain_twin(library):

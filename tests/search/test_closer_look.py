@@ -7,10 +7,10 @@ from PIL import Image
 import sightword
 from benchmarks import scenes
 from benchmarks.edits import edited
+from sightword.compare import polygons
+from sightword.compare.keypoints import LEAST_INLIERS
 from sightword.errors import Unavailable
 from sightword.interface.inputs import Stored
-from sightword.search import polygons
-from sightword.search.verification import LEAST_INLIERS
 from sightword.state import packs
 from tests.pictures.making import document
 from tests.samples import encoded, jpeg, photo, synthetic
@@ -55,6 +55,15 @@ def test_every_thing_is_outlined_and_none_crowds_the_others_out(shop, table):
     found = {hit.id: hit.query_outline for hit in hits}
     for seed, place in {1: 1, 4: 4, 7: 8}.items():
         np.testing.assert_allclose(found[f"shop/{seed}.jpg"], outlines[place], atol=8)
+
+
+def test_a_stored_photo_of_things_finds_itself_and_each_of_them(collection, table):
+    for seed in range(8):
+        collection.add(jpeg(seed, SIZE), str(seed))
+    collection.add(table[0], "table")
+    itself, *others = collection.search(table[0])
+    assert (itself.id, itself.verdict) == ("table", "duplicate")
+    assert sorted(hit.thing for hit in [itself, *others]) == [*range(1, 10)]
 
 
 def test_a_region_keeps_the_whole_querys_coordinates(shop, table):

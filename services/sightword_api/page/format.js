@@ -5,6 +5,9 @@ export const number = (value) => value.toLocaleString("en");
 export const count = (value, one, many = `${one}s`) =>
   `${number(value)} ${value === 1 ? one : many}`;
 
+/** A probability of four decimals. Rounded down, so that only a certainty reads as 100%. */
+export const percent = (share) => `${Math.floor(Math.round(share * 1e4) / 100)}%`;
+
 export const dimensions = ({ width, height }) => `${number(width)} × ${number(height)}`;
 
 export function bytes(size) {

@@ -41,6 +41,10 @@ def search(name: str, query: Linking, form: SearchForm) -> SearchResult:
 
     Several examples are combined in `similar` mode. A `filter` is `KEY=VALUE` (repeat a key for
     one of several), `KEY<N`, `KEY<=N`, `KEY>N`, `KEY>=N` or `id^=PREFIX`.
+
+    A hit's `confidence` is the probability that it shows the same thing as the query, and
+    `min_confidence`, from 0 to 1, leaves out the hits below it. In `similar` mode and by `text`,
+    `confidence` is null and `min_confidence` is refused.
     """
     if not (form.image or form.id or form.text):
         raise InvalidRequest("give a file as `image`, the `id` of a stored picture, or a `text`")

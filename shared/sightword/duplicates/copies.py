@@ -7,12 +7,12 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sightword.compare.keypoints import LEAST_INLIERS, align_either_way
 from sightword.duplicates.members import Member
 from sightword.duplicates.overlay import SLIP, UNMOVED, corners, overlay
 from sightword.duplicates.remnants import is_remnant
 from sightword.errors import NotFound
 from sightword.features.geometry import Geometry
-from sightword.search.verification import LEAST_INLIERS, verify_either_way
 
 SAME_LAYOUT = 0.9  # the correlation of two thumbnails, above which whole frames are compared
 TOLERANCE = 1.5 / 320  # of the longest side: how far a copy's keypoints stray
@@ -87,7 +87,7 @@ def _preview(member: Member) -> np.ndarray:
 
 
 def _by_keypoints(a: Member, b: Member) -> np.ndarray | None:
-    verified = verify_either_way(Geometry.stored(a.cell), Geometry.stored(b.cell))
+    verified = align_either_way(Geometry.stored(a.cell), Geometry.stored(b.cell))
     if verified.inliers < LEAST_INLIERS or (edit := _edit(verified.points)) is None:
         return None
     return in_pixels(edit, 1 / verified.a.extent, 1 / verified.b.extent)

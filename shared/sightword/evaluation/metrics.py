@@ -3,6 +3,9 @@
 `right` is a boolean (queries, ranks) array: whether each ranked answer is a right one, best first.
 `totals` is (queries,): how many right answers the index holds for each query.
 Retrieval measures come per query, so take the mean over whichever queries are of interest.
+
+Measures of confidence take one answer for each query, its first hit, so there `confidence` and
+`right` are (queries,). With `weights`, also (queries,), a query counts as that many.
 """
 
 from collections import Counter
@@ -49,6 +52,43 @@ def precision_recall(right: np.ndarray, totals: ArrayLike) -> np.ndarray:
     return np.stack(best, axis=1)
 
 
+def calibration_error(
+    confidence: ArrayLike, right: ArrayLike, *, weights: ArrayLike | None = None, bins: int = 10
+) -> float:
+    """Expected calibration error: how far the share of right answers is from their confidence.
+
+    The gap is taken in each of `bins` equal bins from 0 to 1, and averaged by the bins' weights.
+    A bin includes its lower edge, and the last one includes 1. With no answers it is 0.
+    """
+    stated = np.asarray(confidence, float)
+    weight = _weights(weights, len(stated))
+    binned = np.minimum((stated * bins).astype(int), bins - 1)
+    gaps = np.bincount(binned, weight * (np.asarray(right, bool) - stated))
+    return float(np.abs(gaps).sum() / weight.sum()) if weight.any() else 0.0
+
+
+def recall_at_precision(
+    confidence: ArrayLike,
+    right: ArrayLike,
+    answerable: ArrayLike,
+    precision: float = 0.98,
+    *,
+    weights: ArrayLike | None = None,
+) -> float:
+    """The share of answerable queries that are answered rightly, at the lowest threshold of
+    confidence at which `precision` of the answers that pass are right. 0 if there is none.
+
+    `answerable` is (queries,): whether the index holds a right answer. Answers of equal confidence
+    pass or fail together.
+    """
+    levels = np.unique(-np.asarray(confidence, float), return_inverse=True)[1]
+    weight = _weights(weights, len(levels))
+    passed = np.bincount(levels, weight).cumsum()
+    found = np.bincount(levels, weight * np.asarray(right, bool)).cumsum()
+    most = found.max(initial=0, where=found >= (precision - 1e-9) * passed)
+    return float(most / weight[np.asarray(answerable, bool)].sum()) if most else 0.0
+
+
 def vote(nearest: Sequence[Label]) -> Label | None:
     """The commonest label among a query's nearest pictures. A tie goes to the nearer one."""
     return Counter(nearest).most_common(1)[0][0] if len(nearest) else None
@@ -60,6 +100,10 @@ def nmi(labels: ArrayLike, clusters: ArrayLike) -> float:
     apart = _entropy(a) + _entropy(b)
     together = _entropy(a * (b.max() + 1) + b)
     return max(0.0, 2 * (apart - together) / apart) if apart else 1.0
+
+
+def _weights(weights: ArrayLike | None, count: int) -> np.ndarray:
+    return np.ones(count) if weights is None else np.asarray(weights, float)
 
 
 def _precisions(right: np.ndarray) -> np.ndarray:

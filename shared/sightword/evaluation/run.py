@@ -35,11 +35,14 @@ Watch = Callable[[str, int, int | None], None]  # the stage, how much is done, a
 class SetResult(Scores):
     name: str
     images: int
-    unanswerable: int  # queries with no right answer in the index; only `wrong_match` counts them
+    unanswerable: int  # queries with no right answer in the index; no measure of rank counts them
     verified: float | None = None  # the share of all right answers that are `match` or `duplicate`
     wrong_match: float | None = (
         None  # the share of queries that give a wrong picture such a verdict
     )
+    # Of the first hits of all queries, the unanswerable included:
+    calibration_error: float | None = None  # expected, over ten equal bins of confidence
+    recall_at_98: float | None = None  # at the lowest confidence that keeps precision at 98%
     search_ms: float  # the median, from file to hits
     nmi: float | None = None
     groups: dict[str, Scores]
@@ -199,13 +202,14 @@ class _Trial:
                     self._scorer.add(question, hits)
                 watch("searching", done := done + len(queries), len(self._queries))
         sample = self._queries[:: -(-len(self._queries) // TIMED_QUERIES)]
+        judged = self._scorer.verdicts() | self._scorer.confidences() if mode == "match" else {}
         return SetResult(
             name=self.name,
             images=len(self.groups),
             unanswerable=self._unanswerable,
             search_ms=1000 * statistics.median(seconds(path) for _, path in sample),
             groups=self._scorer.by_group(),
-            **dict(self._scorer.overall()) | (self._scorer.verdicts() if mode == "match" else {}),
+            **dict(self._scorer.overall()) | judged,
         )
 
 

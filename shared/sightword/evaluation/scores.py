@@ -49,6 +49,7 @@ class Scorer:
         self._scores: dict[str, list[Scores]] = defaultdict(list)
         self._answers = self._verified = 0
         self._has_wrong_match: list[bool] = []
+        self._firsts: list[tuple[float | None, bool, bool]] = []  # confidence, right, answerable
 
     def add(self, question: Question, hits: Sequence[Hit]) -> None:
         hits = [hit for hit in hits if hit.id not in question.ignored]
@@ -56,6 +57,11 @@ class Scorer:
         self._answers += question.answers
         self._verified += len(verified & question.right)
         self._has_wrong_match.append(bool(verified - question.right))
+        first = next((hit for hit in hits if hit.id != question.id), None)
+        confidence, is_right = (
+            (first.confidence, first.id in question.right) if first else (0, False)
+        )
+        self._firsts.append((confidence, is_right, question.answers > 0))
         if question.answers:
             self._scores[question.group].append(self._scored(question, [hit.id for hit in hits]))
 
@@ -69,6 +75,16 @@ class Scorer:
         """The share of all right answers that were verified, and of queries with a wrong match."""
         wrong = float(np.mean(self._has_wrong_match))
         return {"verified": self._verified / max(self._answers, 1), "wrong_match": wrong}
+
+    def confidences(self) -> dict[str, float]:
+        """How well the first hits' confidences hold, over all queries. Empty if they have none."""
+        confidence, right, answerable = zip(*self._firsts, strict=True)
+        if None in confidence:
+            return {}
+        return {
+            "calibration_error": metrics.calibration_error(confidence, right),
+            "recall_at_98": metrics.recall_at_precision(confidence, right, answerable, 0.98),
+        }
 
     def _scored(self, question: Question, ranking: Sequence[str]) -> Scores:
         indexed, size = question.id in question.right, len(question.right)

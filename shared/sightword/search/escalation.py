@@ -13,9 +13,9 @@ import numpy as np
 from sightword.features.extraction import KEYPOINTS
 from sightword.features.views import Box, grid
 from sightword.runtime.threads import promptly
-from sightword.search import copies, glance
+from sightword.search import glance
 from sightword.search.gallery import Gallery
-from sightword.search.judgement import judge
+from sightword.search.judgement import judge, judge_in_depth
 from sightword.search.leads import follow
 from sightword.search.scene import Look
 from sightword.search.sightings import Sighting
@@ -27,6 +27,7 @@ FOR_A_VARIANT = 4  # a tilt, or the negative
 WINDOWS_OF_A_VIEW = 3  # so that one large thing leaves the others their turn
 PATIENCE, VARIANT_PATIENCE = 6, 2  # see `follow`
 
+FEWEST_INLIERS = 3  # with which the pixels may yet confirm a small crop
 WHOLE_KEYPOINTS = 2000
 LARGEST_WINDOW = 0.6  # of the side of a square picture; each next size is half the last
 LEAST_WINDOW = 260  # pixels of the dense look, which hold about 200 keypoints
@@ -42,7 +43,7 @@ def look_closer(
     scene, sightings = first.scene, [*known]
 
     def is_lost() -> bool:
-        return not any(one.is_likely for one in sightings)
+        return not any(one.is_likely or one.is_verified for one in sightings)
 
     def try_variants(looks: Iterable[Look]) -> None:
         tasks = [(look, at) for look in looks for at in gallery.candidates(look)[:FOR_A_VARIANT]]
@@ -54,7 +55,8 @@ def look_closer(
     likeliest = [*gallery.candidates(whole)[:FOR_THE_WHOLE], *hints()]
     tasks += [(whole, position) for position in dict.fromkeys(likeliest)]
     sightings += follow(gallery.sight_all(tasks), sightings, gallery, PATIENCE)
-    sightings += copies.confirmed(sightings, gallery)
+    if is_lost():
+        judge(sightings, gallery, FEWEST_INLIERS)
 
     if is_lost() and (other := scene.on_the_other_backdrop()):
         sightings += glance.glance(other.glance(), gallery)
@@ -62,8 +64,8 @@ def look_closer(
         try_variants([first.negative()])
     if is_lost():
         try_variants([*promptly(scene.tilted, TILTS)])
-    glance.expand(sightings)
-    judge(sightings, gallery)
+    judge(sightings, gallery, FEWEST_INLIERS)
+    judge_in_depth(sightings, gallery)
     return sightings
 
 

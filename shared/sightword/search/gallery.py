@@ -1,14 +1,18 @@
 """The pictures that a query is sought among: those of an index, or a single one."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cache, partial
 
 import numpy as np
 
+from sightword.compare.evidence import Context, Evidence
+from sightword.compare.keypoints import align_either_way
+from sightword.compare.raster import Raster
 from sightword.features import perceptual_hash
 from sightword.features.geometry import Geometry
-from sightword.features.perceptual_hash import ALL_BITS, COLOUR_BITS
+from sightword.features.perceptual_hash import ALL_BITS, COLOUR_BITS, same_picture
 from sightword.features.views import View
 from sightword.index import scan
 from sightword.index.catalogue import Catalogue
@@ -16,11 +20,9 @@ from sightword.methods.protocol import Scorer
 from sightword.methods.signatures import Quantised, SignatureScorer
 from sightword.runtime.threads import promptly
 from sightword.runtime.timing import stage
-from sightword.search.raster import Raster
 from sightword.search.scene import Look, Scene
 from sightword.search.sightings import Sighting
-from sightword.search.verdicts import first_impression
-from sightword.search.verification import verify_either_way
+from sightword.search.standings import Standings
 from sightword.vocabulary.embeddings import LENGTH, unit
 
 # The pixels of a view's page, with a longest side of about so many; None if they are out of reach.
@@ -34,11 +36,21 @@ NO_WORDS = 1e-4  # the score of a picture that shares none, so that other eviden
 # Light changes colours and a grey query has none, so unlike colours count against a picture only
 # this far: they leave it this much of the 1.3 that equal colours give.
 COLOUR_FLOOR = 0.3
+HARD_COLOUR_FLOOR = 1.5  # a view that needs a closer look is often one in other light
+# Pages of text, or forms, can have equal thumbnails. Where both pictures are rich in keypoints,
+# a duplicate must have a good share of them in common too.
+RICH, SHARE_OF_DUPLICATE = 200, 0.15
 EMBEDDING_WEIGHT = 1.5  # the same embedding counts 4.5 times an unrelated one
 
 
 class Gallery(ABC):
     """Views, by their positions. Each query has a gallery of its own."""
+
+    def __init__(self) -> None:
+        self.judged: dict[tuple[Sighting, ...], list[Evidence]] = {}  # so that it is gathered once
+
+    @abstractmethod
+    def standings(self, sightings: Sequence[Sighting]) -> Standings: ...
 
     @abstractmethod
     def view(self, position: int) -> View: ...
@@ -81,13 +93,33 @@ class Gallery(ABC):
         return [*promptly(lambda task: self.sight(*task), tasks)] if tasks else []
 
     def sight(self, look: Look, position: int) -> Sighting:
-        """Align a look with a view, and judge by keypoints and thumbnails alone."""
-        cell, view = partial(self.cell, position=position), self.view(position)
-        sighting = Sighting(
-            position, view, look, verify_either_way(look.geometry, Geometry.stored(cell))
+        """Align a look with a view, by keypoints and thumbnails alone."""
+        cell, view, scene = partial(self.cell, position=position), self.view(position), look.scene
+        aligned = align_either_way(look.geometry, Geometry.stored(cell))
+        keypoints = min(len(aligned.a.places), len(aligned.b.places))
+        is_whole_frame = (
+            look.is_glance
+            and view.is_whole
+            and same_picture(
+                scene.features["thumbnail"], aligned.a.size, cell("thumbnail"), aligned.b.size
+            )
+            # In a repeating pattern, not even a picture's own keypoints pair up.
+            and (
+                keypoints < RICH
+                or aligned.inliers >= SHARE_OF_DUPLICATE * keypoints
+                or self.is_the_query(position)
+            )
         )
-        first_impression(sighting, cell("thumbnail"), partial(self.is_the_query, position))
-        return sighting
+        return Sighting(
+            aligned,
+            look.placement,
+            scene.size,
+            view,
+            is_whole_frame,
+            position=position,
+            look=look,
+            is_likely=is_whole_frame or aligned.is_promising,
+        )
 
 
 class IndexGallery(Gallery):
@@ -103,8 +135,10 @@ class IndexGallery(Gallery):
         read: ReadPage,
         is_the_query: Callable[[int], bool],
     ) -> None:
+        super().__init__()
         self._catalogue, self._scorer, self._permitted = catalogue, scorer, permitted
         self._likeness = {"embedding": embedding[0], "histogram": scene.features["histogram"][0]}
+        self._own = {name: unit(own[None])[0] for name, own in self._likeness.items()}
         self._hash = perceptual_hash.of(scene.features)["perceptual_hash"][0]
         self._read, self._is_the_query = cache(read), is_the_query
         self.words = np.zeros(0, np.float32)  # for each view, from the looks at the whole query
@@ -181,6 +215,23 @@ class IndexGallery(Gallery):
             * (1 + COLOUR_FLOOR)
             / (1 + colour_floor)
         )
+
+    def standings(self, sightings: Sequence[Sighting]) -> Standings:
+        positions = np.array(sorted({*self.pool, *(one.position for one in sightings)}), np.int64)
+        strengths = self.strengths(positions, self.words, HARD_COLOUR_FLOOR)
+        rank = min(CHANCE_RANK, len(self.words) // 4)  # the last of a few is far below chance
+        chance = np.sort(self.words[[*self.pool]])[::-1][rank - 1 : rank] + NO_WORDS
+
+        def likeness(position: int) -> Context:
+            colours = float(self.cell("histogram", position)[0] @ self._own["histogram"]) / 255
+            if len(self.pool) < CHANCE_RANK:
+                return Context(colours)
+            prominence = math.log((self.words[position] + NO_WORDS) / chance[0])
+            look = float(self.cell("embedding", position)[0] @ self._own["embedding"]) / LENGTH
+            return Context(colours, 1, math.tanh(prominence / 3), look)
+
+        by_position = dict(zip(positions.tolist(), strengths.tolist(), strict=True))
+        return Standings(by_position, sightings, self.picture, likeness)
 
     def expand(self, positions: Collection[int]) -> None:
         """Let other views of what the query shows speak for it too (Chum et al., 2007)."""

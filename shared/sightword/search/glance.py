@@ -1,28 +1,26 @@
 """The first look: one scan with the query's usual keypoints, and verification of the likeliest."""
 
+import math
 from collections.abc import Sequence
-from itertools import islice
 
 import numpy as np
 
+from sightword.compare import polygons
+from sightword.compare.keypoints import LEAST_INLIERS
 from sightword.features.perceptual_hash import same_picture
 from sightword.runtime.timing import stage
-from sightword.search import polygons
-from sightword.search.gallery import Gallery
+from sightword.search.gallery import RICH, Gallery
 from sightword.search.judgement import judge
+from sightword.search.ranking import PART
 from sightword.search.scene import Look
-from sightword.search.siblings import is_seen_whole
 from sightword.search.sightings import LEAD, Sighting
-from sightword.search.verdicts import RICH
-from sightword.search.verification import LEAST_INLIERS, verify_either_way
 
 # Verification ends after this many candidates in a row fail: once one has matched, and until then.
 PATIENCE = (4, 16)
 MOST_VERIFIED = 32
 ENOUGH = 12  # and after this many have matched, since each has its pixels compared
 MORE_TURNS = 3
-BRIDGES = 2  # see `expand`
-SETTLED = 0.5  # of a query's keypoints, inside what has been found
+SETTLED = 0.5  # of a query's keypoints, inside one match
 PROBED = 4  # candidates for the remaining keypoints
 LEAST_KEYPOINTS = 30  # fewer find nothing
 
@@ -31,35 +29,18 @@ def glance(look: Look, gallery: Gallery) -> list[Sighting]:
     """The candidates that were tried, judged."""
     candidates = gallery.candidates(look)
     sightings = verify(look, gallery, candidates[:MOST_VERIFIED])
-    if len(look.descriptors) < RICH or not any(one.is_verified for one in sightings):
+    if len(look.descriptors) < RICH or not any(one.is_likely for one in sightings):
         sightings += copies(look, gallery, {one.position for one in sightings})
-    expand(sightings)
-    judge(sightings, gallery)
+    judge(sightings, gallery, LEAST_INLIERS)
     latest = sightings
     for _ in range(MORE_TURNS):  # among many siblings, the right one may come late
         if not is_full(latest) or any(one.is_verified for one in latest):
             break
         seen = {one.position for one in sightings}
         latest = verify(look, gallery, [at for at in candidates if at not in seen])
-        judge([*latest, *sightings[:2]], gallery)
+        judge([*latest, *sightings[:2]], gallery, LEAST_INLIERS)
         sightings = sightings + latest
     return sightings
-
-
-def expand(sightings: Sequence[Sighting]) -> None:
-    """A view that nearly matches the query, and matches one of its matches, shows the same.
-
-    Unless that match is a thing by itself, of which it may as well be a sibling.
-    """
-    matches = [one for one in sightings if one.is_verified and not one.is_whole_frame]
-    tried = {one.position for one in sightings if one.is_likely}
-    for one in sorted(sightings, key=lambda one: -one.inliers):
-        if one.position not in tried and one.inliers >= LEAST_INLIERS:
-            tried.add(one.position)
-            bridges = (b for b in matches if one.lies_in(b.core) and not is_seen_whole(b))
-            links = (verify_either_way(b.verified.b, one.verified.b) for b in bridges)
-            if any(link.is_match for link in islice(links, BRIDGES)):
-                one.impression = one.verdict = "match"
 
 
 def is_full(sightings: Sequence[Sighting]) -> bool:
@@ -87,7 +68,7 @@ def verify(look: Look, gallery: Gallery, positions: Sequence[int]) -> list[Sight
         while patience > 0 and (turn := positions[len(sightings) :][: 4 if patience > 2 else 2]):
             for sighting in gallery.sight_all([(look, position) for position in turn]):
                 sightings.append(sighting)
-                patience = PATIENCE[0] if sighting.is_verified else patience - 1
+                patience = PATIENCE[0] if sighting.is_likely else patience - 1
             if is_full(sightings):
                 break
     return sightings
@@ -99,18 +80,26 @@ def explained(look: Look, sightings: Sequence[Sighting]) -> np.ndarray:
     if len(found):
         spots = polygons.mapped(look.spots, look.placement)
         for sighting in sightings:
-            if sighting.is_verified and not found.all():
+            if sighting.is_verified and not sighting.is_whole_frame and not found.all():
                 found |= polygons.inside(spots, sighting.outlines[0])
     return found
 
 
+def _is_a_part(sighting: Sighting) -> bool:
+    """Whether all of the stored picture would lie in a small part of the query."""
+    corners = polygons.mapped(polygons.frame(sighting.page_size), sighting.affine())
+    return polygons.area(corners) < PART * math.prod(sighting.query_size)
+
+
 def is_settled(look: Look, sightings: Sequence[Sighting], gallery: Gallery) -> bool:
-    """Whether the matches account for most of the query's detail, and the rest hints at nothing."""
+    """Whether one match accounts for most of the query's detail, and the rest hints at nothing."""
     if any(one.is_verified and one.is_whole_frame for one in sightings):
-        return True
-    found = explained(look, sightings)
-    if not found.any() or found.mean() < SETTLED:
+        # A stored photo of a table is itself, and may show other stored things too.
+        return not any(one.inliers >= LEAD - 1 and _is_a_part(one) for one in sightings)
+    each = [explained(look, [one]) for one in sightings if one.is_verified]
+    if not any(some.any() and some.mean() >= SETTLED for some in each):
         return False
+    found = np.any(each, axis=0)
     if len((rest := look.only(~found)).descriptors) < LEAST_KEYPOINTS:
         return True
     seen = {gallery.picture(one.position) for one in sightings if one.is_verified}

@@ -8,14 +8,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from sightword.compare import polygons
+from sightword.compare.keypoints import LEAST_INLIERS
+from sightword.compare.registration import FIRM
 from sightword.features.extraction import KEYPOINT_SIDE, MOST_ENLARGEMENT
-from sightword.search import polygons
 from sightword.search.gallery import Gallery
 from sightword.search.scene import Look
 from sightword.search.sightings import LEAD, Sighting
-from sightword.search.verification import LEAST_INLIERS
 
-FIRM = 12  # inliers; with fewer, perspective is guesswork
 SURE = 100  # with so many, a match is aligned as well as it can be
 WEAK_COST = 3  # of patience, for a lead that chance could have given
 MOST_FLATTENED = 96  # which bounds the time of a query that shows very many things
@@ -36,7 +36,7 @@ def follow(
     It ends once `patience` leads in a row have come to nothing.
     """
     for lead in leads:  # a window shows too little of a thing to judge it by
-        lead.impression = lead.verdict = "similar"
+        lead.is_likely = False
     done: list[Sighting] = []
     waiting: list[Sighting] = []
     for one in (*known, *leads):
@@ -74,7 +74,7 @@ def _sight(flat: Look, positions: Sequence[int], gallery: Gallery) -> list[Sight
     for one in sightings:
         one.is_followed = True
         if one.inliers < FIRM:  # the lead's own inliers come again, even if they were chance
-            one.impression = one.verdict = "similar"
+            one.is_likely = False
     return sightings
 
 
@@ -83,8 +83,7 @@ def _flattened(lead: Sighting) -> Look | None:
     scene, points, view = lead.look.scene, lead.points, lead.view
     back = lead.back
     if len(points) < FIRM:
-        back = np.eye(3)
-        back[:2] = np.linalg.lstsq(np.c_[points[:, 2:], np.ones(len(points))], points[:, :2])[0].T
+        back = lead.affine()
         longer, shorter = np.linalg.svd(back[:2, :2], compute_uv=False)
         if longer >= MOST_STRETCH * shorter:
             return None

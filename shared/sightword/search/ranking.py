@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sightword.compare import polygons
+from sightword.compare.evidence import Evidence
 from sightword.schema import Verdict
-from sightword.search import polygons
 from sightword.search.sightings import Sighting
 from sightword.search.verdicts import BANDS, score_of
 
 SAME_THING = 0.5  # of the smaller outline, that two outlines share
+PART = 0.1  # of another outline; what takes less of it is a thing of its own
 
 
 class Found(NamedTuple):
@@ -20,9 +22,10 @@ class Found(NamedTuple):
     sighting: Sighting | None = None
     thing: int | None = None
     provisional: bool = False
+    evidence: Evidence | None = None  # None where pictures are only ranked
 
 
-class Evidence(NamedTuple):
+class Candidate(NamedTuple):
     """All that speaks for one picture."""
 
     position: int
@@ -31,19 +34,21 @@ class Evidence(NamedTuple):
 
     @property
     def verdict(self) -> Verdict:
-        return self.sighting.verdict if self.sighting else "similar"
+        return self.sighting.decision.verdict if self.sighting else "similar"
 
     @property
-    def merit(self) -> tuple[float, bool, float]:
+    def merit(self) -> tuple[float, bool, bool, float]:
         """Which of a picture's views and sightings stands for it."""
         is_located = bool(self.sighting and self.sighting.is_located)
-        return BANDS[self.verdict][0], is_located, self.strength
+        is_judged = bool(self.sighting and self.sighting.evidence)
+        return BANDS[self.verdict][0], is_located, is_judged, self.strength
 
 
-def ranked(evidence: Iterable[Evidence], digests: np.ndarray) -> list[Found]:
+def ranked(candidates: Iterable[Candidate], digests: np.ndarray) -> list[Found]:
     """Verified pictures first, and among those the best for each thing before the others."""
     found = [
-        Found(e.position, score_of(e.verdict, e.strength), e.verdict, e.sighting) for e in evidence
+        Found(e.position, score_of(e.verdict, e.strength), e.verdict, e.sighting)
+        for e in candidates
     ]
     found.sort(key=lambda one: (-one.score, digests[one.position]))
     outlines: list[np.ndarray] = []
@@ -72,4 +77,5 @@ def descending(found: Iterable[Found]) -> Iterator[Found]:
 
 
 def _coincide(a: np.ndarray, b: np.ndarray) -> bool:
-    return polygons.shared_area(a, b) >= SAME_THING * min(polygons.area(a), polygons.area(b))
+    smaller, larger = sorted(map(polygons.area, (a, b)))
+    return polygons.shared_area(a, b) >= SAME_THING * smaller and smaller >= PART * larger

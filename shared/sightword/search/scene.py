@@ -8,15 +8,15 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from sightword.compare import polygons
+from sightword.compare.raster import Raster
 from sightword.features import extraction
 from sightword.features.extraction import KEYPOINT_SIDE, KEYPOINTS, Features
 from sightword.features.geometry import HALF_TURN, STEPS, Geometry
 from sightword.features.sift import NEGATIVE, sift
 from sightword.features.views import Box
+from sightword.runtime.lazy import lazy
 from sightword.runtime.threads import promptly
-from sightword.search import polygons
-from sightword.search.lazy import lazy
-from sightword.search.raster import Raster
 
 # The closer look works on a picture of this many pixels. A small query is enlarged towards the
 # first figure, and a large one is reduced to the second, which bounds time and memory.

@@ -1,12 +1,14 @@
 """Searching one snapshot: a glance, a closer look if that does not settle it, and the ranking."""
 
 import copy
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import chain, islice
 
 import numpy as np
 
+from sightword.compare.keypoints import LEAST_INLIERS
+from sightword.compare.registration import FIRM
 from sightword.index.catalogue import Catalogue
 from sightword.methods.protocol import Model
 from sightword.methods.signatures import SignatureScorer
@@ -14,15 +16,14 @@ from sightword.runtime.threads import ahead
 from sightword.runtime.timing import stage
 from sightword.search import escalation, glance
 from sightword.search.fusion import Opinion
-from sightword.search.gallery import COLOUR_FLOOR, IndexGallery, ReadPage
+from sightword.search.gallery import COLOUR_FLOOR, HARD_COLOUR_FLOOR, IndexGallery, ReadPage
 from sightword.search.judgement import judge
-from sightword.search.leads import FIRM
-from sightword.search.ranking import Evidence, Found, descending, ranked
+from sightword.search.ranking import Candidate, Found, descending, ranked
 from sightword.search.scene import Scene
 from sightword.search.sightings import Sighting
+from sightword.search.standings import Standings
 from sightword.search.verdicts import boost, score_of
 
-HARD_COLOUR_FLOOR = 1.5  # a view that needs a closer look is often one in other light
 BY_THE_MODEL = 64  # of its best pictures are ranked with geometry's
 
 
@@ -67,14 +68,14 @@ class Search:
             with stage("closer"):
                 sightings = escalation.look_closer(self._look, gallery, first, hints)
             opinion = coming()
+        standings = gallery.standings(sightings)
         gallery.expand({one.position for one in sightings if _is_another_view(one)})
-        is_provisional = (is_hard and quick) or any(one.is_unread for one in sightings)
+        is_provisional = (is_hard and quick) or _lack_pixels(sightings)
         head = self._ranked(sightings, is_hard, opinion)
         verified = [one for one in head if one.verdict != "similar"]
         more = self._more_matches(sightings, verified) if glance.is_full(first) else ()
         ranking = self._each_picture_once(chain(verified, more, head, self._by_words()))
-        found = islice(descending(ranking), limit)
-        return [one._replace(provisional=is_provisional) for one in found]
+        return _with_evidence(islice(descending(ranking), limit), standings, is_provisional)
 
     def _ranked(
         self, sightings: Sequence[Sighting], is_hard: bool, opinion: Opinion | None
@@ -83,9 +84,9 @@ class Search:
         pool = {*gallery.pool, *(one.position for one in sightings)}
         pool.update(opinion.best(BY_THE_MODEL) if opinion else ())
         strengths = self._strengths(sorted(pool), HARD_COLOUR_FLOOR if is_hard else COLOUR_FLOOR)
-        evidence = _evidence(sightings, strengths)
-        best: dict[int, Evidence] = {}
-        for one in [*evidence, *map(Evidence, strengths, strengths.values())]:
+        sighted = _candidates(sightings, strengths)
+        best: dict[int, Candidate] = {}
+        for one in [*sighted, *map(Candidate, strengths, strengths.values())]:
             picture = gallery.picture(one.position)
             if picture not in best or one.merit > best[picture].merit:
                 best[picture] = one
@@ -104,12 +105,12 @@ class Search:
         latest = len(verified)
         while 2 * latest >= glance.ENOUGH:
             turn = glance.verify(self._look, self._gallery, [*islice(candidates, glance.ENOUGH)])
-            judge([*map(copy.copy, leaders), *turn], self._gallery)
+            judge([*map(copy.copy, leaders), *turn], self._gallery, LEAST_INLIERS)
             matches = [one for one in turn if one.is_verified]
             latest = len(matches)
             strengths = self._strengths([one.position for one in matches], COLOUR_FLOOR)
-            evidence = _evidence(matches, strengths)
-            yield from (one._replace(thing=1) for one in ranked(evidence, self._catalogue.digests))
+            found = ranked(_candidates(matches, strengths), self._catalogue.digests)
+            yield from (one._replace(thing=1) for one in found)
 
     def _strengths(self, positions: Sequence[int], colour_floor: float) -> dict[int, float]:
         gallery = self._gallery
@@ -135,16 +136,19 @@ class Search:
             turn = glance.verify(
                 self._look, gallery, positions[len(sightings) :][: glance.MOST_VERIFIED]
             )
-            judge(turn, gallery)
+            judge(turn, gallery, LEAST_INLIERS)
             sightings += turn
             if not glance.is_full(turn):
                 break
-        evidence = (Evidence(one.position, gallery.words[one.position], one) for one in sightings)
-        judged = {one.position: one for one in ranked(evidence, self._catalogue.digests)}
-        return [
+        candidates = (
+            Candidate(one.position, gallery.words[one.position], one) for one in sightings
+        )
+        judged = {one.position: one for one in ranked(candidates, self._catalogue.digests)}
+        found = (
             judged.get(at, Found(at, 0))._replace(score=float(gallery.words[at]))
             for at in positions[:limit]
-        ]
+        )
+        return _with_evidence(found, gallery.standings(sightings), _lack_pixels(sightings))
 
     def _each_picture_once(self, found: Iterator[Found]) -> Iterator[Found]:
         seen = set()
@@ -154,13 +158,28 @@ class Search:
                 yield one
 
 
+def _with_evidence(found: Iterable[Found], standings: Standings, provisional: bool) -> list[Found]:
+    return [
+        one._replace(
+            evidence=standings.evidence(one.position, one.sighting), provisional=provisional
+        )
+        for one in found
+    ]
+
+
+def _lack_pixels(sightings: Sequence[Sighting]) -> bool:
+    return any(one.decision.wants for one in sightings)
+
+
 def _is_another_view(sighting: Sighting) -> bool:
     is_linked = sighting.is_verified or (sighting.inliers >= FIRM and not sighting.is_sibling)
     return is_linked and not sighting.is_whole_frame
 
 
-def _evidence(sightings: Sequence[Sighting], strengths: dict[int, float]) -> list[Evidence]:
+def _candidates(sightings: Sequence[Sighting], strengths: dict[int, float]) -> list[Candidate]:
+    most: dict[int, float] = {}
+    for one in sightings:
+        most[one.position] = max(most.get(one.position, 0), one.central_inliers)
     return [
-        Evidence(one.position, strengths[one.position] * boost(one.central_inliers), one)
-        for one in sightings
+        Candidate(s.position, strengths[s.position] * boost(most[s.position]), s) for s in sightings
     ]

@@ -10,10 +10,10 @@ from sightword.features.extraction import Features
 from sightword.interface.inputs import Encoded, Example, Stored
 from sightword.pictures.decode import Picture, clip
 from sightword.pictures.isolation import decode_query
+from sightword.runtime.lazy import lazy
 from sightword.runtime.threads import promptly
 from sightword.runtime.timing import stage
 from sightword.schema import Region, Settings
-from sightword.search.lazy import lazy
 from sightword.search.scene import Scene
 from sightword.serving.pages import read_page
 from sightword.serving.records import record_of

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from sightword import limits
+from sightword.compare.decide import decide
 from sightword.errors import InvalidRequest, TooLarge
 from sightword.index.catalogue import Catalogue
 from sightword.interface.inputs import Encoded, Example
@@ -24,6 +25,10 @@ from sightword.serving.keys import checked_filter
 from sightword.serving.pages import Pages
 from sightword.serving.reader import Reader, Served
 from sightword.state.snapshot import Snapshot
+
+# Hits are ranked by score, so one past the limit may reach `min_confidence` where an earlier one
+# does not. So many more are ranked: each may cost a verification, and later ones seldom pass.
+PAST_THE_LIMIT = 30
 
 
 def find(
@@ -42,6 +47,7 @@ def relate(snapshot: Snapshot | None, a: Example, b: Example) -> Comparison:
     return Comparison(
         score=round(found.score, 4),
         verdict=found.verdict,
+        confidence=_confidence(found),
         transform=sighting.transform.tolist() if sighting.is_located else None,
         points=sighting.points.round(1).tolist(),
         size_a=scenes[0].size,
@@ -100,10 +106,22 @@ def _find(served: Served | None, examples: Sequence[Example], query: Query) -> l
             Pages(snapshot),
             lambda at: _is_file(example, catalogue.record(at).sha256, catalogue.view(at).page),
         )
-        found = search.run(
-            query.limit, query.quick, lambda: meaning.opinion(snapshot, example.seen, permitted)
+        least = query.min_confidence or 0
+        ranking = search.run(
+            query.limit + (PAST_THE_LIMIT if least else 0),
+            query.quick,
+            lambda: meaning.opinion(snapshot, example.seen, permitted),
         )
+        found = [one for one in ranking if (_confidence(one) or 0) >= least][: query.limit]
     return [_hit(catalogue, one, corner) for one in found]
+
+
+def _confidence(found: Found) -> float | None:
+    """Rounded, but never to a certainty."""
+    if found.evidence is None:
+        return None
+    confidence = decide(found.evidence).confidence
+    return 1.0 if confidence == 1 else min(round(confidence, 4), 0.9999)
 
 
 def _is_file(example: Opened, sha256: str | None, page: int) -> bool:
@@ -116,6 +134,7 @@ def _hit(catalogue: Catalogue, found: Found, corner: tuple[int, int]) -> Hit:
         id=record.id,
         score=round(found.score, 4),
         verdict=found.verdict,
+        confidence=_confidence(found),
         thing=found.thing,
         provisional=found.provisional,
         page=view.page if record.pages > 1 or record.format == "PDF" else None,
@@ -129,12 +148,12 @@ def _hit(catalogue: Catalogue, found: Found, corner: tuple[int, int]) -> Hit:
 
 def _geometry(sighting: Sighting, corner: tuple[int, int]) -> dict[str, Any]:
     """The fields that hits and comparisons share. `corner` is that of the query's region."""
-    fields = {"inliers": sighting.verified.inliers, "mirrored": False, "outline": None}
+    fields = {"inliers": sighting.inliers, "mirrored": False, "outline": None}
     if not sighting.is_located:
         return fields
     in_query, on_page = sighting.outlines
     return fields | {
-        "mirrored": sighting.verified.mirrored and not sighting.is_whole_frame,
+        "mirrored": sighting.alignment.mirrored and not sighting.is_whole_frame,
         "outline": on_page.round(1).tolist(),
         "query_outline": (in_query + corner).round(1).tolist(),
         "differences": [polygon.round(1).tolist() for polygon in sighting.differences],

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 import sightword
 from sightword.schema import Upload
-from tests.api.conftest import stock
+from tests.api.conftest import KEY, bearer, stock
 from tests.api.page import scenes
 from tests.api.page.browser import drop
 from tests.api.page.conftest import assert_accessible, assert_loaded, forgive, parameters, press
@@ -116,6 +116,33 @@ def test_a_match_shows_its_whole_record_and_a_double_click_opens_compare(visit, 
     page.mouse.click(5, 790)
     expect(page.get_by_role("dialog")).to_have_count(0)
     expect(page.locator(".matches .frame")).to_be_focused()
+
+
+def test_confidence_is_a_percentage_that_is_100_only_if_certain(visit):
+    def with_confidences(route):
+        form = {"id": "coffee.jpg"}  # a routed request has lost its file
+        answer = page.request.post(route.request.url, form=form, headers=bearer(KEY)).json()
+        for hit, confidence in zip(answer["hits"], [0.9999, 0.29, 0.009, 0, 1], strict=True):
+            hit["confidence"] = confidence
+        route.fulfill(json=answer)
+
+    page = visit(id="coffee.jpg")
+    expect(page.locator(".lookalikes .confidence")).to_have_count(4)
+    page.get_by_role("radio", name="Looks alike").check()
+    expect(page.get_by_role("heading", name="Pictures that look alike")).to_be_visible()
+    expect(page.locator(".confidence")).to_have_count(0)
+
+    page = ask(visit(), jpeg("coffee"))
+    expect(page.locator(".matches .badge + .confidence")).to_have_text("Confidence 100%")
+
+    page = visit()
+    page.route("**/search?*", with_confidences)
+    ask(page, jpeg("coffee"))
+    shown = [f"Confidence {percent}%" for percent in (99, 29, 0, 0, 100)]
+    expect(page.locator(".card .confidence")).to_have_text(shown)
+    assert_accessible(page)
+    page.get_by_role("link", name="Compare with coffee.jpg").click()  # it repeats the hit's
+    expect(page.get_by_role("dialog").locator(".badge + .confidence")).to_have_text(shown[0])
 
 
 def test_a_count_that_is_cut_short_says_so(visit, remote):

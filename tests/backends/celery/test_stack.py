@@ -199,7 +199,7 @@ def test_a_backup_of_the_live_bucket_restores_into_an_empty_one(
     restored = backup.transfer("restore", tmp_path / "backup")
     assert (restored.collections, restored.faults) == (saving.result().collections, [])
     with closing(bucket_store(stack.minio, tmp_path / "cache", "restored")) as bucket:
-        assert len(Agenda(bucket).now()) == len(saving.result())
+        assert len(Agenda(bucket).now()) == len(saving.result().collections)
         restored = Library(bucket, NoWorkers()).collection("photos")
         assert {record.id for record in restored.records()} - {"changing"} == before
         assert (best(restored, 3), restored.read("3.jpg")) == ("3.jpg", jpeg(3))

@@ -7,7 +7,7 @@ import { onPage } from "../links.js";
 import { current } from "../router.js";
 import { button, failure, jobProgress, segments } from "../widgets.js";
 import { exampleOf, pictureOf, withAddress } from "./query.js";
-import { isMatch, marks, verdictBadge } from "./results.js";
+import { confidenceLabel, isMatch, marks, verdictBadge } from "./results.js";
 
 const SIDE = 1000; // the side that the two pictures share, in the drawing's units
 const GAP = 30;
@@ -50,8 +50,8 @@ async function compare(collection, id, searched, signal) {
   const found = await collection.compare({ ...form, b_id: id, b_page: hit?.page }, signal);
   // The search saw more than this pair: the whole query, and the other pictures of one design.
   if (hit && !hit.provisional) {
-    const { verdict, outline, differences } = hit;
-    Object.assign(found, { verdict, differences, outline: outline ?? found.outline });
+    const { verdict, confidence, outline, differences } = hit;
+    Object.assign(found, { verdict, confidence, differences, outline: outline ?? found.outline });
   }
   const sized = (url, [width, height]) => ({ url, width, height });
   const stored = onPage(record.links.view, hit?.page);
@@ -95,10 +95,8 @@ function comparison(pair) {
   const choices = Object.fromEntries(names.map((name) => [name, name]));
   const switcher =
     names.length > 1 && segments("Show", choices, first, (name) => fill(canvas, drawings[name]));
-  return [
-    h("div.row.apart", {}, h("p.row", {}, verdictBadge(pair.found), words), switcher),
-    canvas,
-  ];
+  const summary = h("p.row", {}, verdictBadge(pair.found), confidenceLabel(pair.found), words);
+  return [h("div.row.apart", {}, summary, switcher), canvas];
 }
 
 /** The hit's differences, carried back into the query by the homography's inverse. */

@@ -1,7 +1,7 @@
 // The hits: verified matches first, outlined; then near misses; then lookalikes.
 
 import { h, svg } from "../dom.js";
-import { count, number } from "../format.js";
+import { count, number, percent } from "../format.js";
 import { icon } from "../icons.js";
 import { metadataList } from "../library/metadata.js";
 import { onPage } from "../links.js";
@@ -27,6 +27,13 @@ export function verdictBadge(hit) {
     isMatch(hit) && icon("check"),
     VERDICTS[hit.verdict],
   );
+}
+
+/** Nothing for a hit that was only ranked. */
+export function confidenceLabel({ confidence }) {
+  if (typeof confidence !== "number") return null;
+  const title = "Confidence: the probability that it shows the same thing";
+  return h("span.confidence", { title }, h("span.unseen", {}, "Confidence "), percent(confidence));
 }
 
 /** With `cut`, more hits follow these. With `provisional`, a closer look may yet change them. */
@@ -123,10 +130,11 @@ function recordCard(hit, index, { length }) {
     thing && h("span.number", {}, thing),
     pageBadge(hit),
   );
+  const words = h("span.quiet", {}, facts.filter(Boolean).join(", "));
   const about = h(
     "div.about",
     {},
-    h("p.row", {}, verdictBadge(hit), h("span.quiet", {}, facts.filter(Boolean).join(", "))),
+    h("p.row", {}, verdictBadge(hit), confidenceLabel(hit), words),
     name(hit),
     metadataList(fields.slice(0, MOST_FIELDS)),
     fields.length > MOST_FIELDS &&
@@ -150,7 +158,8 @@ function recordCard(hit, index, { length }) {
 function lookalikeCard(hit, index) {
   const link = { href: changed({ details: hit.id }) };
   const frame = h("a.frame", link, picture(hit, `Details of ${hit.id}`, index), pageBadge(hit));
-  return h("li.card", {}, frame, h("div.about", {}, name(hit), searchLink(hit)));
+  const about = h("div.about", {}, name(hit), confidenceLabel(hit), searchLink(hit));
+  return h("li.card", {}, frame, about);
 }
 
 /** The matched area, with the rest dimmed, and the differences. Its own `<svg>` clips them. */

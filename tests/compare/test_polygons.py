@@ -2,8 +2,8 @@ import cv2
 import numpy as np
 import pytest
 
+from sightword.compare import polygons
 from sightword.features.sift import NEGATIVE, sift
-from sightword.search import polygons
 from tests.samples import synthetic
 
 

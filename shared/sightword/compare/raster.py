@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from sightword.search import polygons
-from sightword.search.lazy import lazy
+from sightword.compare import polygons
+from sightword.runtime.lazy import lazy
 
 SHARP_ENOUGH = 0.55  # sampling at less than this share of a level's pixels takes the next level
 PLAIN, PLAIN_BORDER = 3, 0.4  # levels from one colour, and the share of a border within them

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sightword.compare import polygons
+from sightword.compare.polygons import Pair, area, hull
+from sightword.compare.ransac import align, pair_up
 from sightword.features.geometry import STEPS, Geometry
 from sightword.runtime.kernels import read_only
-from sightword.search import polygons
-from sightword.search.lazy import lazy
-from sightword.search.polygons import Pair, area, hull
-from sightword.search.ransac import align, pair_up
+from sightword.runtime.lazy import lazy
 
 LEAST_INLIERS = 8  # chance gives up to about six
 # Different things share parts, too. A logo or a caption has many inliers, but they span little of
@@ -18,14 +18,14 @@ LEAST_SPAN = 0.06
 CORE = 0.75  # the inliers' hull, shrunk to this size
 FULL_CORE = 0.3  # of the keypoints at the core, as many as match even in an exact copy's crop
 CORE_DOUBT = 5  # keypoints added to the core's, so that two out of two is no proof
-ENOUGH_EVIDENCE = 1.5  # inliers, times the root of their span, times the share of the core
+PROMISING = 1.5  # inliers, times the root of their span, times the share of the core
 MIRROR_HANDICAP = 1.25
 WHOLE_FRAME = 0.4  # see `is_whole`
 
 
 @dataclass(frozen=True)
-class Verified:
-    """How A lies in B. With few inliers, that means nothing: see `is_match`."""
+class Alignment:
+    """How A lies in B. With few inliers, that means nothing: see `is_promising`."""
 
     a: Geometry
     b: Geometry
@@ -37,27 +37,32 @@ class Verified:
     def inliers(self) -> int:
         return len(self.points)
 
-    @property
-    def is_match(self) -> bool:
-        return self.evidence >= ENOUGH_EVIDENCE
-
     @lazy
-    def evidence(self) -> float:
+    def is_promising(self) -> bool:
+        """Whether a search may take it for found, until the judge has spoken."""
         if self.inliers < LEAST_INLIERS:
-            return 0
-        hull_a, hull_b = hull(self.points[:, :2]), hull(self.points[:, 2:])
-        if (span := min(1.0, area(hull_b) / max(area(self.overlap), 1e-9))) < LEAST_SPAN:
-            return 0
+            return False
+        hull_a, hull_b = self._hulls
+        span = min(1.0, area(hull_b) / max(area(self.overlap), 1e-9))
         # Inliers along one line, as in a caption, allow a homography that squashes A onto it.
         in_a = polygons.mapped(self.overlap, polygons.inverse(self.homography))
-        if area(hull_a) < LEAST_SPAN * area(in_a):
-            return 0
-        core_a, core_b = core_of(hull_a), core_of(hull_b)
+        if span < LEAST_SPAN or area(hull_a) < LEAST_SPAN * area(in_a):
+            return False
+        return self.inliers * span**0.5 * min(self.core_share, FULL_CORE) >= PROMISING
+
+    @lazy
+    def core_share(self) -> float:
+        """Of the keypoints well inside the inliers' hull, those that are inliers."""
+        if not self.inliers:
+            return 0.0
+        core_a, core_b = map(core_of, self._hulls)
         keypoints = min(_keypoints_in(self.a, core_a), _keypoints_in(self.b, core_b))
-        share = np.count_nonzero(polygons.inside(self.points[:, 2:], core_b)) / (
-            keypoints + CORE_DOUBT
-        )
-        return float(self.inliers * span**0.5 * min(share, FULL_CORE))
+        inliers = np.count_nonzero(polygons.inside(self.points[:, 2:], core_b))
+        return min(1.0, inliers / (keypoints + CORE_DOUBT))
+
+    @lazy
+    def _hulls(self) -> tuple[np.ndarray, np.ndarray]:
+        return hull(self.points[:, :2]), hull(self.points[:, 2:])
 
     @lazy
     def overlap(self) -> np.ndarray:
@@ -92,7 +97,7 @@ class Verified:
         return polygons.covered(self.b.extent, back, low, high, self.points[0, 2:])
 
 
-def verify_either_way(a: Geometry, b: Geometry) -> Verified:
+def align_either_way(a: Geometry, b: Geometry) -> Alignment:
     """Align A with B, or A's mirror image if that fits clearly better."""
     direct, flipped = pair_up(read_only(a.codes), read_only(b.codes))
     places_b = read_only(b.places)
@@ -103,8 +108,8 @@ def verify_either_way(a: Geometry, b: Geometry) -> Verified:
         if len(mirrored) > bar:
             mirrored[:, 0] = a.extent[0] - mirrored[:, 0]
             flip = np.array([[-1, 0, a.extent[0]], [0, 1, 0], [0, 0, 1]])
-            return Verified(a, b, True, other @ flip, mirrored)
-    return Verified(a, b, False, homography, points)
+            return Alignment(a, b, True, other @ flip, mirrored)
+    return Alignment(a, b, False, homography, points)
 
 
 def core_of(around: np.ndarray) -> np.ndarray:

@@ -2,11 +2,11 @@ import cv2
 import numpy as np
 import pytest
 
+from sightword.compare import ransac
+from sightword.compare.keypoints import align_either_way
+from sightword.compare.polygons import quadrilateral
 from sightword.features.extraction import extract
 from sightword.features.geometry import STEPS, Geometry
-from sightword.search import ransac
-from sightword.search.polygons import quadrilateral
-from sightword.search.verification import verify_either_way
 from tests.samples import synthetic
 
 SIZE = (320, 240)
@@ -64,11 +64,11 @@ def test_a_slanted_view_of_a_part_is_outlined(mirrored):
         synthetic(1, SIZE), cv2.getPerspectiveTransform(corners, frame), (300, 260)
     )
 
-    verified = verify_either_way(
+    verified = align_either_way(
         geometry(view[:, :: -1 if mirrored else 1]), geometry(synthetic(1, SIZE))
     )
 
-    assert verified.is_match
+    assert verified.is_promising
     assert verified.mirrored == mirrored
     assert verified.is_whole
     np.testing.assert_allclose(quadrilateral(verified.overlap, (1, 1)) * max(SIZE), corners, atol=4)
@@ -83,7 +83,7 @@ def test_a_shared_part_does_not_make_a_match(shared):
         mask[{"logo": np.s_[85:155, 120:205], "caption": np.s_[-28:]}[shared]] = True
     a, b = (geometry(np.where(mask, synthetic(9, SIZE), synthetic(seed, SIZE))) for seed in (2, 3))
 
-    verified = verify_either_way(a, b)
+    verified = align_either_way(a, b)
 
     assert verified.inliers >= 8
-    assert not verified.is_match
+    assert not verified.is_promising

@@ -1,0 +1,1 @@
+"""Two pictures: register, measure, decide. It knows no index and no store."""
