@@ -122,9 +122,8 @@ def _by_pixels(evidence: Evidence, finest: Pixels) -> Decision:
     if confidence >= MATCH:
         verdict: Verdict = "duplicate" if tests[0].name == "copy" else "match"
         return Decision(confidence, verdict, differences)
-    if differences and (
-        tests[0].name != "alike" or chances[0] >= MATCH
-    ):  # alike, but for these: a sibling
+    is_alike = tests[0].name != "alike" or chances[0] >= MATCH
+    if differences and is_alike:  # a sibling
         return Decision(confidence, "similar", differences)
     return Decision(confidence, is_doubtful=confidence > DOUBTFUL and not is_exact)
 

@@ -4,10 +4,8 @@ import cv2
 import numpy as np
 
 from sightword.compare import polygons
-from sightword.runtime.lazy import lazy
 
 SHARP_ENOUGH = 0.55  # sampling at less than this share of a level's pixels takes the next level
-PLAIN, PLAIN_BORDER = 3, 0.4  # levels from one colour, and the share of a border within them
 FROM_CENTRES = polygons.placement(1, (0.5, 0.5))  # OpenCV counts from the centres of pixels
 
 
@@ -35,14 +33,6 @@ class Raster:
         """The outermost pixels."""
         pixels = self.pixels
         return np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
-
-    @lazy
-    def is_cut_out(self) -> bool:
-        """Whether its border is of exactly one colour, as that of no photo of a scene is."""
-        border = self.border()
-        usual = np.sort(border.T, kind="stable")[:, len(border) // 2].astype(float)
-        plain = cv2.inRange(border[None], usual - PLAIN, usual + PLAIN)
-        return cv2.countNonZero(plain) > PLAIN_BORDER * len(border)
 
     def _halved(self) -> "Raster":
         if self._half is None:

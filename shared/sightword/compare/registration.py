@@ -117,8 +117,9 @@ class Registration:
     @property
     def may_be_a_crop(self) -> bool:
         """Whether the query seems to be nothing but a part of the page, turned or not."""
-        longer, shorter = np.linalg.svd(self.affine()[:2, :2], compute_uv=False)
-        corners = polygons.mapped(polygons.frame(self.query_size), polygons.inverse(self.affine()))
+        back = self.affine()
+        longer, shorter = np.linalg.svd(back[:2, :2], compute_uv=False)
+        corners = polygons.mapped(polygons.frame(self.query_size), polygons.inverse(back))
         margin = SLACK * np.ptp(corners, axis=0).max()
         is_inside = (corners > -margin).all() and (corners - margin < self.page_size).all()
         return bool(is_inside and (1 - SLACK) * longer < shorter)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -112,7 +113,8 @@ def _find(served: Served | None, examples: Sequence[Example], query: Query) -> l
             query.quick,
             lambda: meaning.opinion(snapshot, example.seen, permitted),
         )
-        found = [one for one in ranking if (_confidence(one) or 0) >= least][: query.limit]
+        passing = (one for one in ranking if not least or (_confidence(one) or 0) >= least)
+        found = [*islice(passing, query.limit)]
     return [_hit(catalogue, one, corner) for one in found]
 
 
